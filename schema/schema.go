@@ -13,6 +13,7 @@ import (
 	"compress/gzip"
 	_ "embed"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -23,17 +24,34 @@ import (
 //go:embed schema.json.gz
 var compressed string
 
-// JSON returns the schema as compact JSON. It has no version: Pulumi fills in
-// the plugin's. Each call decompresses it anew, so that it takes no memory in
-// the many runs that never ask for it.
-func JSON() (string, error) {
+// JSON returns the schema as compact JSON, without a version. Each call
+// decompresses it anew, so that it takes no memory in runs that never ask for it.
+func JSON() (string, error) { return withHead("{") }
+
+// VersionedJSON is [JSON] with the package's version, a semantic version such as
+// 4.32.0. GetSchema should answer with this: the engine passes a schema that has
+// a version straight on, but binds and encodes the whole of one that has none.
+func VersionedJSON(version string) (string, error) {
+	quoted, err := json.Marshal(version)
+	if err != nil {
+		return "", fmt.Errorf("encoding the schema's version: %w", err)
+	}
+	return withHead(`{"version":` + string(quoted) + ",")
+}
+
+// withHead decompresses the schema, with head in place of its opening brace.
+func withHead(head string) (string, error) {
 	reader, err := gzip.NewReader(strings.NewReader(compressed))
 	if err != nil {
 		return "", fmt.Errorf("opening the embedded schema: %w", err)
 	}
 	var text strings.Builder
-	text.Grow(uncompressedSize())
-	if _, err := io.Copy(&text, reader); err != nil { //nolint:gosec // our own data
+	text.Grow(len(head) + uncompressedSize())
+	text.WriteString(head)
+	if _, err = io.CopyN(io.Discard, reader, 1); err == nil {
+		_, err = io.Copy(&text, reader) //nolint:gosec // our own data
+	}
+	if err != nil {
 		return "", fmt.Errorf("reading the embedded schema: %w", err)
 	}
 	return text.String(), nil
