@@ -1,0 +1,36 @@
+// Package report carries an operation's messages to the user, through its context.
+package report
+
+import (
+	"context"
+	"fmt"
+)
+
+// Reporter shows the messages of one operation.
+type Reporter interface {
+	// Status replaces the operation's status line.
+	Status(message string)
+	// Warn adds a warning that stays.
+	Warn(message string)
+}
+
+type key struct{}
+
+// To returns a context whose messages go to r. Without one, they are dropped.
+func To(ctx context.Context, r Reporter) context.Context {
+	return context.WithValue(ctx, key{}, r)
+}
+
+// Statusf replaces the status line of ctx's operation.
+func Statusf(ctx context.Context, format string, args ...any) {
+	if r, ok := ctx.Value(key{}).(Reporter); ok {
+		r.Status(fmt.Sprintf(format, args...))
+	}
+}
+
+// Warnf adds a warning to ctx's operation.
+func Warnf(ctx context.Context, format string, args ...any) {
+	if r, ok := ctx.Value(key{}).(Reporter); ok {
+		r.Warn(fmt.Sprintf(format, args...))
+	}
+}
