@@ -40,7 +40,7 @@ const (
 	CrashExitCode = 3
 	// CrashLog is the last line that [ImageCrashing] logs.
 	CrashLog = "fatal: cannot reach the database"
-	// LogAnnotation, on a pod, replaces what its containers log.
+	// LogAnnotation on a pod replaces what its containers log.
 	LogAnnotation = "example.test/log"
 
 	defaultSlowness = 2 * time.Second

@@ -1,0 +1,48 @@
+VERSION ?= 4.32.0
+PLUGIN  ?= bin/pulumi-resource-kubernetes
+
+# RACE=1 turns the race detector on for the tests that run the product in their own process.
+RACE ?=
+# Most tests wait on a cluster, so more of them run at once than there are cores.
+# Go's test cache cannot see that a test builds the plugin, hence -count.
+TESTFLAGS ?= -count=1 -parallel=8 -timeout=30m
+
+TOOLPATH       := go run ./tests/toolchain/cmd/toolpath
+OUT_OF_PROCESS := /tests/(e2e|conformance|demo|pulumicli)(/|$$)
+
+.PHONY: build demo test test-in-process test-end-to-end conformance lint generate tools clean
+.NOTPARALLEL:
+
+build:
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/pulumi-resource-kubernetes ./provider/cmd/pulumi-resource-kubernetes
+
+demo:
+	@echo "Compiling the demo. The first run also builds the Pulumi CLI and etcd, which takes several minutes."
+	@go run ./tests/demo
+
+test: test-in-process test-end-to-end
+
+test-in-process: tools
+	go test $(TESTFLAGS) $(if $(RACE),-race) $$(go list ./... | grep -Ev '$(OUT_OF_PROCESS)')
+
+test-end-to-end: tools
+	go test $(TESTFLAGS) $$(go list ./... | grep -E '$(OUT_OF_PROCESS)')
+
+# PLUGIN=path judges another provider binary.
+conformance: $(if $(filter file,$(origin PLUGIN)),build)
+	go run ./tests/conformance/cmd/conformance -plugin '$(PLUGIN)'
+
+lint:
+	linter=$$($(TOOLPATH) golangci-lint) && "$$linter" run --allow-serial-runners ./...
+	go vet ./...
+	go run ./schema/gen -check
+
+generate:
+	go run ./schema/gen
+
+# Installed ahead of the tests, which would hide the progress and spend their deadlines on it.
+tools:
+	@$(TOOLPATH) control-plane plugin $(filter-out golangci-lint,$(notdir $(patsubst %/go.mod,%,$(wildcard tools/*/go.mod)))) >/dev/null
+
+clean:
+	rm -rf bin
