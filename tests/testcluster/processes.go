@@ -105,10 +105,7 @@ func (p *processes) install(name, program string) error {
 		return err
 	}
 	p.logs[name] = log
-	// A child forked while the script is open for writing would make it fail with "text file busy".
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return errors.Join(os.Symlink(program, launcher+".real"), os.WriteFile(launcher, []byte(launcherScript), 0o700))
+	return errors.Join(os.Symlink(program, launcher+".real"), toolchain.WriteScript(launcher, launcherScript))
 }
 
 func (p *processes) start(name string, args ...string) error {

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package pulumicli
+
+import "syscall"
+
+func endWithParent(*syscall.SysProcAttr) {}
