@@ -27,7 +27,11 @@ type Options struct {
 
 	SuppressDeprecationWarnings bool   `name:"suppressDeprecationWarnings" env:"PULUMI_K8S_SUPPRESS_DEPRECATION_WARNINGS" doc:"Hide the server's warnings about deprecated APIs."`
 	StrictMode                  bool   `name:"strictMode" doc:"Refuse default providers, and providers without both kubeconfig and context."`
-	RenderYamlToDirectory       string `name:"renderYamlToDirectory" doc:"Not supported: the provider refuses to start rather than write to a cluster."`
+	RejectUnknownResources      bool   `name:"rejectUnknownResources" doc:"Have the server read each object when its inputs are checked, and fail at once on an unknown field. It costs a request per resource."`
+	ManagedByLabel              string `name:"managedByLabel" env:"PULUMI_KUBERNETES_MANAGED_BY_LABEL" default:"pulumi" doc:"The value of the app.kubernetes.io/managed-by label, which objects get when server-side apply is off."`
+
+	RenderYamlToDirectory string `name:"renderYamlToDirectory" doc:"Write objects to YAML files under this directory instead of to a cluster. Secrets are written in plain text."`
+	AlwaysRender          bool   `name:"alwaysRender" doc:"With renderYamlToDirectory, write every file on every update, changed or not."`
 
 	KubeClientSettings KubeClientSettings `name:"kubeClientSettings" doc:"Limits on requests to the API server."`
 }

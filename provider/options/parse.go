@@ -15,6 +15,9 @@ import (
 func Parse(config map[string]any, getenv func(string) string) (Options, error) {
 	var o Options
 	err := fill(reflect.ValueOf(&o).Elem(), Declarations(), config, getenv)
+	if err == nil && o.DefaultTimeoutSeconds == 0 {
+		err = errors.New("defaultTimeoutSeconds: no operation can finish in 0 seconds; to not wait, set skipAwait")
+	}
 	return o, err
 }
 

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -122,7 +123,9 @@ func (c *Cluster) exchange(ctx context.Context, writes bool, build func() *rest.
 		attempt, cancel := c.attemptContext(ctx, writes)
 		defer cancel()
 		result := build().Do(attempt)
-		if err := result.Error(); err != nil {
+		if err := result.Error(); errors.Is(err, context.Canceled) && ctx.Err() != nil {
+			return fmt.Errorf("%w with no reply from %s", ctx.Err(), c)
+		} else if err != nil {
 			return err
 		}
 		body, _ := result.Raw()

@@ -12,6 +12,8 @@ type Reporter interface {
 	Status(message string)
 	// Warn adds a warning that stays.
 	Warn(message string)
+	// Waiting says that the operation has written all it will for now.
+	Waiting()
 }
 
 type key struct{}
@@ -32,5 +34,13 @@ func Statusf(ctx context.Context, format string, args ...any) {
 func Warnf(ctx context.Context, format string, args ...any) {
 	if r, ok := ctx.Value(key{}).(Reporter); ok {
 		r.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// Waiting says that ctx's operation has written all it will for now, so that
+// other waits stop expecting news from it.
+func Waiting(ctx context.Context) {
+	if r, ok := ctx.Value(key{}).(Reporter); ok {
+		r.Waiting()
 	}
 }

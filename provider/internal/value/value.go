@@ -77,3 +77,22 @@ func At(v any, path ...any) any {
 	}
 	return v
 }
+
+// DropUnknown turns each [Unknown] within v into null.
+func DropUnknown(v any) any {
+	switch v := v.(type) {
+	case map[string]any:
+		for key, field := range v {
+			v[key] = DropUnknown(field)
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = DropUnknown(item)
+		}
+	case string:
+		if v == Unknown {
+			return nil
+		}
+	}
+	return v
+}

@@ -1,0 +1,66 @@
+package object
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/readywatch/pulumi-kubernetes/await"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
+)
+
+// settle follows a write that succeeded: it waits until live is ready, and
+// returns state with the newest object that it saw.
+func (c *Client) settle(ctx context.Context, op Operation, ref cluster.Ref, state *State, live *unstructured.Unstructured, done string) (*State, error) {
+	var err error
+	if !op.Preview {
+		c.waiter.Wrote(live)
+		if d := directivesOf(state.Inputs); !d.skips(c.opts.SkipAwait) {
+			live, err = wait(ctx, op, c.waiter.Ready, await.Request{Resource: ref.Resource, Object: live, WaitFor: d.waitFor})
+		}
+	}
+	state.Live = withoutMark(live)
+	if err != nil {
+		return state, fmt.Errorf("%s was %s, but is not ready: %w", Describe(live), done, err)
+	}
+	return state, nil
+}
+
+// wait runs one of the waiter's methods, with its progress on the status line.
+func wait(ctx context.Context, op Operation, until func(context.Context, await.Request) (await.Result, error), req await.Request) (*unstructured.Unstructured, error) {
+	report.Waiting(ctx)
+	req.Group, req.OnProgress = op.Group, func(progress await.Progress) { ShowProgress(ctx, progress) }
+	result, err := until(ctx, req)
+	for _, warning := range result.Warnings {
+		report.Warnf(ctx, "%s", warning)
+	}
+	if result.Object == nil {
+		return req.Object, err
+	}
+	return result.Object, err
+}
+
+// ShowProgress puts a wait's progress on the status line of ctx's operation.
+func ShowProgress(ctx context.Context, progress await.Progress) {
+	if progress.Hint != "" {
+		report.Warnf(ctx, "%s", progress.Hint)
+	}
+	line := strings.Join(append([]string{progress.Status}, progress.Causes...), "; ")
+	report.Statusf(ctx, "%s", strings.Join(strings.Fields(line), " "))
+}
+
+// withoutMark leaves live alone, since the waiter may share it.
+func withoutMark(live *unstructured.Unstructured) *unstructured.Unstructured {
+	if _, marked := live.GetAnnotations()[markAnnotation]; !marked {
+		return live
+	}
+	clean := &unstructured.Unstructured{Object: maps.Clone(live.Object)}
+	clean.Object["metadata"] = runtime.DeepCopyJSONValue(live.Object["metadata"])
+	dropAnnotations(clean, markAnnotation)
+	return clean
+}
