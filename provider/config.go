@@ -86,7 +86,7 @@ func knownOptions(config map[string]any) (options.Options, error) {
 func strictStack() bool {
 	var config map[string]any
 	_ = json.Unmarshal([]byte(os.Getenv("PULUMI_CONFIG")), &config) // often unset
-	return config["kubernetes:strictMode"] == "true" || config["strictMode"] == "true"
+	return config["strictMode"] == "true"
 }
 
 func isDefaultProvider(u urn.URN) bool {

@@ -35,6 +35,12 @@ func (p *provider) handlerFor(name string) (*session, resourceHandler, error) {
 	if !urn.URN(name).IsValid() {
 		return nil, nil, fmt.Errorf("%q is not a URN", name)
 	}
+	switch urn.URN(name).Type() {
+	case releaseToken:
+		return s, newReleaseHandler(s), nil
+	case hooksToken:
+		return s, newHooksHandler(s), nil
+	}
 	return s, objectHandler{s}, nil
 }
 

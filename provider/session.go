@@ -5,6 +5,7 @@ import (
 
 	"github.com/readywatch/pulumi-kubernetes/await"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/helm"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/object"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/redact"
 	"github.com/readywatch/pulumi-kubernetes/provider/options"
@@ -17,6 +18,7 @@ type session struct {
 	// waiter is nil when the options give no connection.
 	waiter  *await.Waiter
 	objects *object.Client
+	helm    *helm.Client
 	secrets *redact.Redactor
 
 	// work ends with Cancel.
@@ -43,6 +45,7 @@ func (p *provider) newSession(opts options.Options) (*session, error) {
 		}
 	}
 	s.objects = object.NewClient(s.cluster, s.waiter, opts)
+	s.helm = helm.NewClient(s.cluster, opts)
 	s.work, s.cancel = context.WithCancel(p.life)
 	return s, nil
 }

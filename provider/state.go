@@ -20,6 +20,7 @@ const (
 	inputsKey            = "__inputs"
 	initialAPIVersionKey = "__initialApiVersion"
 	fieldManagerKey      = "__fieldManager"
+	borrowedKey          = "__borrowed"
 )
 
 // SDKs cannot have dashes in property names, so they and outputs spell a CRD's
@@ -57,12 +58,13 @@ func decodeState(outputs *structpb.Struct) (decodedState, error) {
 	inputs, hasInputs := decoded.Values[inputsKey].(map[string]any)
 	initial, _ := decoded.Values[initialAPIVersionKey].(string)
 	manager, _ := decoded.Values[fieldManagerKey].(string)
-	for _, key := range []string{inputsKey, initialAPIVersionKey, fieldManagerKey} {
+	borrowed := decoded.Values[borrowedKey] == true
+	for _, key := range []string{inputsKey, initialAPIVersionKey, fieldManagerKey, borrowedKey} {
 		delete(decoded.Values, key)
 	}
 	state := decodedState{object.State{
 		Live: decoded.object, Inputs: &unstructured.Unstructured{Object: inputs},
-		InitialAPIVersion: cmp.Or(initial, decoded.object.GetAPIVersion()), FieldManager: manager,
+		InitialAPIVersion: cmp.Or(initial, decoded.object.GetAPIVersion()), FieldManager: manager, Borrowed: borrowed,
 	}, decoded.Secrets.Field(inputsKey)}
 	if !hasInputs || manager == "" {
 		return state, errors.New("this resource's state was not written by version 4 of a Kubernetes provider; " +
@@ -86,6 +88,9 @@ func encodeInputs(inputs *unstructured.Unstructured, secrets *wire.Secrets) *str
 func encodeState(state *object.State, inputSecrets *wire.Secrets) *structpb.Struct {
 	outputs := maps.Clone(state.Live.Object)
 	outputs[inputsKey], outputs[initialAPIVersionKey], outputs[fieldManagerKey] = state.Inputs.Object, state.InitialAPIVersion, state.FieldManager
+	if state.Borrowed {
+		outputs[borrowedKey] = true
+	}
 	secrets := marksOf(state.Live, inputSecrets)
 	if secrets != nil {
 		// kubectl keeps a copy of the whole object there.

@@ -34,6 +34,10 @@ type Options struct {
 	AlwaysRender          bool   `name:"alwaysRender" doc:"With renderYamlToDirectory, write every file on every update, changed or not."`
 
 	KubeClientSettings KubeClientSettings `name:"kubeClientSettings" doc:"Limits on requests to the API server."`
+
+	HelmReleaseSettings      HelmReleaseSettings `name:"helmReleaseSettings" doc:"Where Helm keeps releases, and finds its configuration."`
+	SuppressHelmHookWarnings bool                `name:"suppressHelmHookWarnings" env:"PULUMI_K8S_SUPPRESS_HELM_HOOK_WARNINGS" doc:"Hide the warnings about chart hooks that are not run."`
+	KustomizeHelm            bool                `name:"kustomizeHelm" env:"PULUMI_K8S_KUSTOMIZE_HELM" doc:"Let the SDKs' kustomize.Directory render helmCharts. kustomize/v2 Directory always does."`
 }
 
 // KubeClientSettings limits requests to the API server.

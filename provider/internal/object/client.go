@@ -24,6 +24,7 @@ type Client struct {
 	waiter  *await.Waiter
 	opts    options.Options
 	crds    crdLedger
+	members sync.Map // memberKey to Member
 	// offline says once that previews go without the cluster.
 	offline sync.Once
 }
@@ -38,6 +39,9 @@ type State struct {
 	Live, Inputs      *unstructured.Unstructured
 	InitialAPIVersion string
 	FieldManager      string
+	// Borrowed is set for a shared object that was there already, and unlike
+	// Inputs. It is left as it is until the inputs themselves change.
+	Borrowed bool
 }
 
 // ID is the resource's ID: namespace/name, or the name alone.
@@ -52,8 +56,6 @@ type Operation struct {
 	IgnoreChanges []value.Path
 	// FromChart makes an unknown field a warning: the user cannot edit the template.
 	FromChart bool
-	// Group names the component that the object belongs to, if any.
-	Group string
 }
 
 // begin starts the one deadline that covers an operation.

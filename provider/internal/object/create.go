@@ -41,12 +41,18 @@ func (c *Client) Create(ctx context.Context, op Operation, inputs *unstructured.
 	defer cancel()
 
 	w := &creation{Client: c, op: op, inputs: inputs, name: cmp.Or(inputs.GetName(), generateName(inputs))}
-	if op.Token.patches(inputs) || (c.opts.UpsertExistingObjects && c.opts.EnableServerSideApply) {
+	shared := c.member(inputs).Shared
+	if op.Token.patches(inputs) || (c.opts.UpsertExistingObjects && c.opts.EnableServerSideApply && !shared) {
 		w.options = cluster.WriteOptions{Manager: state.FieldManager, DryRun: op.Preview, Force: d.force || c.opts.EnablePatchForce}
 	} else {
 		w.mark, w.options = rand.Text(), cluster.WriteOptions{Manager: createManager, DryRun: op.Preview}
 	}
 	live, err := w.run(ctx)
+	if shared && !op.Preview && apierrors.IsAlreadyExists(err) && !says(err, beingDeleted) {
+		if live, err = c.cluster.Get(ctx, w.ref); err == nil {
+			state.Borrowed = len(value.Changes(value.PruneMap(live.Object, inputs.Object), inputs.Object)) > 0
+		}
+	}
 	switch {
 	case err == nil:
 		return c.settle(ctx, op, w.ref, state, live, "created")

@@ -73,6 +73,9 @@ func (c *Client) Diff(ctx context.Context, op Operation, old State, inputs *unst
 // gives it and the new inputs the same way to spell their identity.
 func (c *Client) baseline(old State, inputs *unstructured.Unstructured) *unstructured.Unstructured {
 	base := &unstructured.Unstructured{Object: value.PruneMap(old.Live.Object, old.Inputs.Object)}
+	if old.Borrowed {
+		base = old.Inputs
+	}
 	base.SetGroupVersionKind(old.Live.GroupVersionKind())
 	if inputs.GetName() != "" {
 		base.SetName(old.Live.GetName())

@@ -29,7 +29,9 @@ func (c *Client) Refresh(ctx context.Context, op Operation, old State) (*State, 
 		return nil, err
 	}
 	normalize(old.Inputs)
-	old.Live, old.Inputs = live, &unstructured.Unstructured{Object: value.PruneMap(live.Object, old.Inputs.Object)}
+	if old.Live = live; !old.Borrowed {
+		old.Inputs = &unstructured.Unstructured{Object: value.PruneMap(live.Object, old.Inputs.Object)}
+	}
 	if d.skips(c.opts.SkipAwait) {
 		return &old, nil
 	}
@@ -62,7 +64,7 @@ func (c *Client) Import(ctx context.Context, op Operation, id string, hint *unst
 	if live == nil {
 		return nil, err
 	}
-	return &State{live, importedInputs(live), live.GetAPIVersion(), c.fieldManager(directives{}, "")}, nil
+	return &State{Live: live, Inputs: importedInputs(live), InitialAPIVersion: live.GetAPIVersion(), FieldManager: c.fieldManager(directives{}, "")}, nil
 }
 
 func importedInputs(live *unstructured.Unstructured) *unstructured.Unstructured {

@@ -21,7 +21,7 @@ func (c *Client) settle(ctx context.Context, op Operation, ref cluster.Ref, stat
 	if !op.Preview {
 		c.waiter.Wrote(live)
 		if d := directivesOf(state.Inputs); !d.skips(c.opts.SkipAwait) {
-			live, err = wait(ctx, op, c.waiter.Ready, await.Request{Resource: ref.Resource, Object: live, WaitFor: d.waitFor})
+			live, err = wait(ctx, c.waiter.Ready, await.Request{Resource: ref.Resource, Object: live, WaitFor: d.waitFor, Group: c.member(live).Group})
 		}
 	}
 	state.Live = withoutMark(live)
@@ -32,9 +32,9 @@ func (c *Client) settle(ctx context.Context, op Operation, ref cluster.Ref, stat
 }
 
 // wait runs one of the waiter's methods, with its progress on the status line.
-func wait(ctx context.Context, op Operation, until func(context.Context, await.Request) (await.Result, error), req await.Request) (*unstructured.Unstructured, error) {
+func wait(ctx context.Context, until func(context.Context, await.Request) (await.Result, error), req await.Request) (*unstructured.Unstructured, error) {
 	report.Waiting(ctx)
-	req.Group, req.OnProgress = op.Group, func(progress await.Progress) { ShowProgress(ctx, progress) }
+	req.OnProgress = func(progress await.Progress) { ShowProgress(ctx, progress) }
 	result, err := until(ctx, req)
 	for _, warning := range result.Warnings {
 		report.Warnf(ctx, "%s", warning)

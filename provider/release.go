@@ -1,0 +1,5 @@
+package provider
+
+const releaseToken = "kubernetes:helm.sh/v3:Release"
+
+func newReleaseHandler(s *session) resourceHandler { return objectHandler{s} }
