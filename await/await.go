@@ -85,7 +85,7 @@ func (w *Waiter) Ready(ctx context.Context, req Request) (Result, error) {
 		return Result{Object: req.Object}, nil
 	}
 	verdict := rules.Judge(rules.Snapshot{Object: req.Object, Written: req.Object, WaitFor: req.WaitFor})
-	if verdict.State == rules.Ready {
+	if verdict.State == rules.Ready && (!unread(req.Object) || !rules.HasRule(req.Object) && len(req.WaitFor) == 0) {
 		return wait.succeed(req.Object, verdict), nil
 	}
 	if custom && !rules.HasRule(req.Object) {

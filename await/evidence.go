@@ -1,7 +1,6 @@
 package await
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -48,20 +47,24 @@ func (e evidence) Output(pod *corev1.Pod, container corev1.ContainerStatus) []st
 	if e.options.HidePodLogs {
 		return nil
 	}
-	exit := explain.LastExit(container)
 	q := watch.LogOf(pod.Namespace, pod.Name, container.Name, container.State.Terminated == nil, logLinesRead, logBytesRead)
-	// One run's output stands for a few: a pod that crashes again usually says the same.
-	state := e.see(q.Once(fmt.Sprint(pod.UID, exit.ExitCode, container.RestartCount/4)))
+	state := e.see(q.Once(fmt.Sprint(pod.UID, container.RestartCount)))
 	key := string(pod.UID) + container.Name
 	if len(state.Objects) > 0 {
 		log := string(state.Objects[0].Raw)
 		if len(log) >= logBytesRead { // the cut may have split a secret, which would then not be masked
 			log = log[:strings.LastIndexByte(log, '\n')+1]
 		}
-		e.logs[key] = log
+		e.logs[key] = e.lastLines(log)
 	}
-	output := strings.TrimSpace(e.options.Redact(cmp.Or(e.logs[key], exit.Message)))
-	if output == "" {
+	if lines := e.logs[key]; lines != nil {
+		return lines
+	}
+	return e.lastLines(explain.LastExit(container).Message)
+}
+
+func (e evidence) lastLines(output string) []string {
+	if output = strings.TrimSpace(e.options.Redact(output)); output == "" {
 		return nil
 	}
 	lines := strings.Split(output, "\n")

@@ -18,9 +18,9 @@ type readiness struct {
 
 	// inherited holds the pods that were a Service's ready endpoints at first sight.
 	inherited map[string]bool
-	// ownBacking says that one of the caller's own writes backs the Service.
-	ownBacking bool
-	goneAt     time.Time
+	// backerAwaited says that a workload behind the Service has a wait of its own.
+	backerAwaited bool
+	goneAt        time.Time
 }
 
 func (r *readiness) judge(s rules.Snapshot) rules.Verdict {
@@ -84,7 +84,7 @@ func (r *readiness) bindsOnUse(claim *unstructured.Unstructured) bool {
 
 func (r *readiness) explain(s rules.Snapshot, verdict rules.Verdict) (rules.Verdict, []string) {
 	if verdict.Needs == rules.Endpoint {
-		if r.ownBacking {
+		if r.backerAwaited {
 			return verdict, nil // that workload's wait explains, and knows which pods are current
 		}
 		pods := evidence{r.wait}.Pods(s.Object.GetNamespace(), selectorOf(s.Object).String())

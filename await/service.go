@@ -115,7 +115,7 @@ func (r *readiness) apiService(obj *unstructured.Unstructured, unready rules.Ver
 func (r *readiness) whileBacked(svc *unstructured.Unstructured, unready rules.Verdict) rules.Verdict {
 	namespace, selector := svc.GetNamespace(), selectorOf(svc)
 	own := r.workloads.behind(namespace, selector)
-	r.ownBacking = own.live != ""
+	r.backerAwaited = own.awaited
 	switch {
 	case own.live != "":
 		r.wakeAt(time.Now().Add(time.Second)) // in case it fails

@@ -45,7 +45,7 @@ type wait struct {
 	statuses map[string]bool
 	advised  bool
 	// logs keeps each container's last output in view while newer output is being read.
-	logs map[string]string
+	logs map[string][]string
 }
 
 func (w *Waiter) newWait(req Request) *wait {
@@ -58,7 +58,7 @@ func (w *wait) run(ctx context.Context, g goal) (Result, error) {
 	w.lookout = newLookout(w.hub)
 	defer w.closeViews()
 	w.follow(w.req)
-	w.statuses, w.logs = map[string]bool{}, map[string]string{}
+	w.statuses, w.logs = map[string]bool{}, map[string][]string{}
 	if deadline, ok := ctx.Deadline(); ok {
 		w.lastCallAt = deadline.Add(-min(lastCall, time.Until(deadline)/2))
 	}
@@ -84,14 +84,19 @@ func (w *wait) run(ctx context.Context, g goal) (Result, error) {
 func (w *wait) snapshot() rules.Snapshot {
 	state := w.subject.State()
 	s := rules.Snapshot{Object: state.Objects[0].Unstructured(), Gone: state.Gone, WaitFor: w.req.WaitFor}
-	if w.req.Object.GetUID() != "" {
+	if !unread(w.req.Object) {
 		s.Written = w.req.Object
 	}
 	return s
 }
 
+// unread reports whether obj is only a name, and not yet anything that the server said.
+func unread(obj *unstructured.Unstructured) bool { return obj.GetResourceVersion() == "" }
+
 func (w *wait) assess(g goal, s rules.Snapshot) (verdict rules.Verdict, causes []string) {
-	if verdict = g.judge(s); verdict.State == rules.Ready {
+	if unread(s.Object) && !s.Gone {
+		verdict.Message = "reading it"
+	} else if verdict = g.judge(s); verdict.State == rules.Ready {
 		return verdict, nil
 	}
 	if !w.lastCallAt.IsZero() && w.reached(w.lastCallAt) {

@@ -113,7 +113,11 @@ func (ws *workloads) update(obj *unstructured.Unstructured, change func(*workloa
 }
 
 // backing names a workload that can back a Service, and one that was to and has failed.
-type backing struct{ live, failed string }
+type backing struct {
+	live, failed string
+	// awaited says that a live one has a wait of its own.
+	awaited bool
+}
 
 func (ws *workloads) behind(namespace string, selector labels.Set) (found backing) {
 	ws.mu.Lock()
@@ -124,7 +128,7 @@ func (ws *workloads) behind(namespace string, selector labels.Set) (found backin
 		case w.failed:
 			found.failed = max(found.failed, w.String())
 		case w.awaiting || w.until.IsZero() || time.Now().Before(w.until):
-			found.live = max(found.live, w.String())
+			found.live, found.awaited = max(found.live, w.String()), found.awaited || w.awaiting
 		}
 	}
 	return found

@@ -38,7 +38,7 @@ func NewHub(l *link.Link, quiet time.Duration) (*Hub, error) {
 	}
 	h := &Hub{
 		client: client, quiet: quiet, kick: make(chan struct{}, 1), streams: map[streamKey]*stream{},
-		essential: newLane(16, 20), advisory: newLane(4, 2),
+		essential: newLane(16, 20), advisory: newLane(8, 2),
 	}
 	// Failures reach the user through views, so client-go has nothing to log.
 	h.ctx, h.stop = context.WithCancel(klog.NewContext(context.Background(), klog.Logger{}))

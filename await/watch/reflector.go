@@ -68,7 +68,7 @@ func (s *source) startOver() (string, error) {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	s.origin, s.position = found.version, found.version
-	s.each((*View).expire)
+	s.each(func(v *View) { v.due = time.Now() })
 	return found.version, nil
 }
 

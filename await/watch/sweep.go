@@ -27,7 +27,7 @@ const (
 )
 
 func (s *stream) sweepable(now time.Time) bool {
-	return (s.index == byName || s.index == byService) && !s.unwatched && !s.denied &&
+	return (s.index == byName || s.index == byService) && !s.unwatched &&
 		len(s.views) >= fewestToSweep && now.After(s.crowded)
 }
 
