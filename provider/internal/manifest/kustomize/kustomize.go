@@ -118,13 +118,11 @@ func build(ctx context.Context, directory string, options Options) ([]*unstructu
 }
 
 func run(ctx context.Context, directory string, options Options) (resources resmap.ResMap, err error) {
-	standardSchema := openapi.GetSchemaVersion()
+	// Schemas add up, so that this build's would change how the next one merges lists.
+	defer openapi.ResetOpenAPI()
 	defer func() {
 		if recover() != nil {
 			err = errors.New("kustomize crashed on this input; look for a patch or a list with an empty or misplaced entry")
-		}
-		if openapi.GetSchemaVersion() != standardSchema {
-			openapi.ResetOpenAPI() // or this kustomization's schema would apply to the next
 		}
 	}()
 	if err := serveHelm(ctx, options.Helm); err != nil {
