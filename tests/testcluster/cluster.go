@@ -39,12 +39,11 @@ type Options struct {
 
 // Cluster is a running cluster. Its methods may be called concurrently.
 type Cluster struct {
-	processes  *processes
-	config     *rest.Config
-	client     kubernetes.Interface
-	dynamic    dynamic.Interface
-	kubeconfig string
-	node       *Node
+	processes *processes
+	config    *rest.Config
+	client    kubernetes.Interface
+	dynamic   dynamic.Interface
+	node      *Node
 
 	planeMu sync.Mutex
 	plane   *envtest.ControlPlane
@@ -71,7 +70,7 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	if err := startControllers(c.processes, c.plane, c.kubeconfig); err != nil {
+	if err := startControllers(c.processes, c.plane, c.Kubeconfig()); err != nil {
 		return err
 	}
 	if c.node, err = startNode(ctx, c.client); err != nil {
@@ -80,16 +79,10 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 	return c.awaitServiceAccount(ctx, metav1.NamespaceDefault)
 }
 
-func (c *Cluster) connect() error {
-	admin, err := c.plane.AddUser(envtest.User{Name: "admin", Groups: []string{"system:masters"}}, &rest.Config{QPS: unlimitedQPS})
-	if err != nil {
+func (c *Cluster) connect() (err error) {
+	if c.config, err = c.User("admin", "system:masters"); err != nil {
 		return err
 	}
-	kubeconfig, err := admin.KubeConfig()
-	if err != nil {
-		return err
-	}
-	c.config, c.kubeconfig = admin.Config(), string(kubeconfig)
 	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
 		return err
 	}
@@ -140,7 +133,7 @@ func (c *Cluster) Client() kubernetes.Interface { return c.client }
 func (c *Cluster) Dynamic() dynamic.Interface { return c.dynamic }
 
 // Kubeconfig returns the contents of the administrator's kubeconfig.
-func (c *Cluster) Kubeconfig() string { return c.kubeconfig }
+func (c *Cluster) Kubeconfig() string { return KubeconfigFor(c.config) }
 
 // Node returns the node that runs every pod.
 func (c *Cluster) Node() *Node { return c.node }
