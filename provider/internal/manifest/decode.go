@@ -3,6 +3,8 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -167,10 +169,14 @@ func checkIdentity(obj *unstructured.Unstructured) error {
 
 // checkString catches the likes of "namespace: no", which would count as unset.
 func checkString(field string, value any) error {
-	if _, ok := value.(string); ok || value == nil {
-		return nil
+	content, ok := value.(string)
+	if !ok && value != nil {
+		return fmt.Errorf("%s must be a string, but reads as %s; quote it", field, shape(value))
 	}
-	return fmt.Errorf("%s must be a string, but reads as %s; quote it", field, shape(value))
+	if strings.ContainsFunc(content, unicode.IsControl) { // it would reach the terminal in a resource's name
+		return fmt.Errorf("%s has a line break or another control character; remove it", field)
+	}
+	return nil
 }
 
 // text returns the string at a path, or "".

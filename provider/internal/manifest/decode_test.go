@@ -75,9 +75,10 @@ func TestObjectsAreChecked(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 	for text, want := range map[string]string{
-		pod:                                  "the Pod needs metadata.name",
-		pod + "metadata: {generateName: a-}": "the Pod needs metadata.name: with generateName",
-		pod + "metadata: {name: 123}":        "metadata.name must be a string, but reads as a number",
+		pod:                                        "the Pod needs metadata.name",
+		pod + "metadata: {generateName: a-}":       "the Pod needs metadata.name: with generateName",
+		pod + `metadata: {name: "a\e[31m"}`:        "metadata.name has a line break or another control character",
+		pod + "metadata: {name: 123}":              "metadata.name must be a string, but reads as a number",
 		pod + "metadata: {name: a, namespace: no}": "metadata.namespace must be a string, but reads as a boolean",
 	} {
 		_, err := manifest.DecodeNamed("in.yaml", []byte(before+text))

@@ -104,6 +104,9 @@ func TestErrorsGiveTheLineAndNoValue(t *testing.T) {
 		"text after the end":  {"...\nc: hunter2\nd: 1\n", 6, "end of the document"},
 		"indented start":      {"---\n  c: 1\nd: hunter2\ne: 1\n", 7, "end of the document"},
 		"broken JSON":         {"---\n{\"c\": 1}\n{\n\"d\": \"hunter2\"\n\"e\": 1\n}\n", 9, "expected ',' or '}'"},
+		"Markdown fence":      {"```yaml\nc: hunter2\n", 5, "Markdown fence"},
+		"comment in JSON":     {"---\n// hunter2\n{\n\"c\": 1}\n", 6, "starts with #"},
+		"no-break space":      {"---\nc:\u00a0hunter2\nd: 1\n", 6, "no-break space"},
 		"endless nesting":     {"c: " + strings.Repeat("[", 20000) + "\n", 5, "max depth"},
 	} {
 		for ending, text := range map[string]string{"LF": before + c.text, "CRLF": strings.ReplaceAll(before+c.text, "\n", "\r\n")} {

@@ -56,16 +56,43 @@ func (s section) explainSyntax(message string) error {
 	}
 	switch {
 	case message == "did not find expected <document start>":
-		return s.errorf(line, `broken YAML: text follows the end of the document; check the indentation, or add "---"`)
+		message = `text follows the end of the document; check the indentation, or add "---"`
 	case message == "could not find expected ':'":
-		// The scanner notices only when it reaches the next token.
-		return s.errorf(s.contentBefore(line), "broken YAML: %s", message)
+		line = s.contentBefore(line) // the scanner notices only at the next token
 	case message == "found character that cannot start any token":
-		return s.errorf(line, "broken YAML: %s; indent with spaces, not tabs, and quote a value that starts with @, %% or `", message)
-	case harmless.MatchString(message):
-		return s.errorf(line, "broken YAML: %s", message)
+		message += "; indent with spaces, not tabs, and quote a value that starts with @, % or `"
+	case !harmless.MatchString(message):
+		line, message = max(line, s.start()), "it cannot be parsed"
 	}
-	return s.errorf(max(line, s.start()), "broken YAML")
+	if at, slip := s.slipNear(line); slip != "" {
+		line, message = at, slip
+	}
+	return s.errorf(line, "broken YAML: %s", message)
+}
+
+// slips come with text pasted from a page. The parser's words for them are no help.
+var slips = []struct {
+	pattern *regexp.Regexp
+	problem string
+}{
+	{regexp.MustCompile("^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`^\s*//`), "a comment starts with #, not //"},
+	{regexp.MustCompile(`^[\s-]*([\w./-]+:)?\x{A0}`), "replace the no-break space with an ordinary one"},
+}
+
+// slipNear looks just above a line too: a slip there reads as text that runs on.
+func (s section) slipNear(blamed int) (line int, problem string) {
+	for content := range bytes.Lines(s.text) {
+		if line++; line < blamed-2 || line > blamed {
+			continue
+		}
+		for _, slip := range slips {
+			if slip.pattern.Match(content) {
+				return line, slip.problem
+			}
+		}
+	}
+	return 0, ""
 }
 
 // contentBefore returns the last line with content above the given one.

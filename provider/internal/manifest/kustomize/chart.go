@@ -18,7 +18,7 @@ import (
 )
 
 // ErrHelmDisabled is the cause when a kustomization has charts and Options has no Helm.
-var ErrHelmDisabled = errors.New("Helm charts are not enabled for this kustomization")
+var ErrHelmDisabled = errors.New("helmCharts is not enabled for this kustomization")
 
 // Helm returns what `helm template` prints for a chart. It loads the chart, asks
 // [Chart.Values] for the values, and renders without a cluster.

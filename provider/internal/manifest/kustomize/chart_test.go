@@ -53,7 +53,7 @@ func TestEverySpellingOfAChartReachesHelm(t *testing.T) {
 			dir := c.files.write(t)
 			assertObjects(t, c.want, build(t, dir, echo))
 			_, err := kustomize.Build(t.Context(), dir, kustomize.Options{Unrestricted: true})
-			assert.ErrorContains(t, err, kustomize.ErrHelmDisabled.Error())
+			assert.ErrorIs(t, err, kustomize.ErrHelmDisabled)
 		})
 	}
 }
