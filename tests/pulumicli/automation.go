@@ -13,14 +13,14 @@ import (
 )
 
 // Automation returns the same stack as the Automation API sees it, with an inline Go program.
-func (s *Stack) Automation(program pulumi.RunFunc) auto.Stack {
+func (s *Stack) Automation(program pulumi.RunFunc) *auto.Stack {
 	s.tb.Helper()
 	version, err := semver.ParseTolerant(s.Run("version").Succeeded().Output)
 	require.NoError(s.tb, err)
 	stack, err := auto.SelectStackInlineSource(s.tb.Context(), StackName, ProjectName, program,
 		auto.WorkDir(s.Dir), auto.Pulumi(automationCLI{s.Workspace, version}))
 	require.NoError(s.tb, err)
-	return stack
+	return &stack
 }
 
 // Register declares an object in an inline program, with the name and type that [Object]
