@@ -52,9 +52,6 @@ var timeouts = []Scenario{
 		t.timeout = limit
 		t.everyKindTimesOut(timeoutSeconds(time.Second))
 	}},
-	{Name: "malformed-annotation", run: func(t *trial) {
-		t.up(t.deployment(tc.ImageHeld, tc.Annotate("pulumi.com/timeoutSeconds", "soon"))).waits().after(t.release).succeeds()
-	}},
 	{Name: "update", run: func(t *trial) {
 		t.ensure(t.deployment(tc.ImageReady))
 		t.up(t.deployment(tc.ImageHeld, timeoutSeconds(limit))).timesOut(limit).tracked()

@@ -2,6 +2,8 @@ package conformance_test
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +33,27 @@ func TestConformance(t *testing.T) {
 			}
 		})
 	})
+}
+
+func TestAProviderThatNeverWaitsFails(t *testing.T) {
+	binary, err := toolchain.Plugin(t.Context())
+	require.NoError(t, err)
+	hasty := filepath.Join(t.TempDir(), "hasty")
+	require.NoError(t, os.Symlink(binary, hasty+".real"))
+	require.NoError(t, os.WriteFile(hasty, []byte("#!/bin/sh\nPULUMI_K8S_SKIP_AWAIT=true exec \"$0.real\" \"$@\"\n"), 0o700))
+	suite, err := conformance.New(t.Context(), cluster, hasty)
+	require.NoError(t, err)
+
+	all := conformance.Scenarios()
+	for name, why := range map[string]string{
+		"deployment/create":            "succeeded too early",
+		"deployment/min-ready-seconds": "returned before",
+		"job/backoff-limit":            "should have failed",
+		"explain/crash-loop":           "no status line",
+	} {
+		scenario := all[slices.IndexFunc(all, func(s conformance.Scenario) bool { return s.Name == name })]
+		assert.Contains(t, suite.Run(t.Context(), scenario).Failure, why)
+	}
 }
 
 func TestNamesAreUnique(t *testing.T) {

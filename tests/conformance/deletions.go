@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	fp "github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
@@ -35,7 +34,7 @@ var deletions = []Scenario{
 		t.destroy(o).deleted()
 	}},
 	{Name: "namesake-takes-its-place", run: func(t *trial) {
-		t.proxy.Tamper(fp.Watches, fp.Drop)
+		t.killWatches()
 		op := t.destroy(t.ensure(t.configMap(app, pinned))).waits()
 		t.unpin(op.object)
 		t.given(op.object)

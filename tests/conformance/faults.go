@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -8,8 +9,11 @@ import (
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
-// storm is more requests than any one operation has reason to make.
-const storm = 500
+const (
+	// storm is more requests than any one operation has reason to make.
+	storm           = 500
+	deadWatchTarget = 5 * time.Second
+)
 
 // fault is something wrong between the provider and the cluster. Each is tried
 // during a wait, a write and a deletion.
@@ -32,7 +36,7 @@ var faults = []fault{
 	{name: "silent-connections", target: 12 * time.Second, strike: silence},
 	{name: "silent-connections-http1", setUp: http1Only, strike: silence},
 	{name: "silent-network-for-10s", lasts: 10 * time.Second, strike: func(t *trial) func() { return t.proxy.Blackhole() }},
-	{name: "dead-watches", target: 5 * time.Second, strike: func(t *trial) func() { return t.proxy.Tamper(fp.Watches, fp.Drop) }},
+	{name: "dead-watches", target: deadWatchTarget, strike: (*trial).killWatches},
 	{name: "unanswered-watches", setUp: func(t *trial) { t.proxy.Inject(fp.Watches, fp.Hang) }},
 	{name: "refused-for-5s", lasts: 5 * time.Second, strike: func(t *trial) func() {
 		listen := t.proxy.Refuse()
@@ -61,6 +65,9 @@ var faults = []fault{
 	{name: "http1-only", setUp: http1Only},
 	{name: "broken-aggregated-api", setUp: func(t *trial) { t.proxy.Inject(fp.All, fp.BrokenAPI("metrics.k8s.io")) }},
 }
+
+// killWatches has every watch, open or yet to be, deliver nothing.
+func (t *trial) killWatches() (lift func()) { return t.proxy.Tamper(fp.Watches, fp.Drop) }
 
 func silence(t *trial) func() {
 	t.proxy.Silence()
@@ -122,10 +129,13 @@ func (f fault) begin(t *trial) (end func()) {
 // bite is how long a fault has to draw a wrong verdict before the right one falls due.
 const bite = time.Second
 
+// outOfStep varies the bite, so that times do not depend on one phase of a provider's timers.
+func outOfStep() time.Duration { return bite + rand.N(3*time.Second) } //nolint:gosec // It is only a delay.
+
 func (f fault) duringWait(t *trial) {
 	op := t.up(t.deployment(tc.ImageHeld)).waits()
 	end := f.begin(t)
-	op.lasts(bite).after(t.release)
+	op.lasts(outOfStep()).after(t.release)
 	t.reaches(op.object, rolledOut(1, 1)...)
 	op.after(end).succeeds()
 }
@@ -139,6 +149,6 @@ func (f fault) duringWrite(t *trial) {
 func (f fault) duringDeletion(t *trial) {
 	op := t.destroy(t.ensure(t.deployment(tc.ImageReady, pinned))).waits()
 	end := f.begin(t)
-	t.unpin(op.lasts(bite).object)
+	t.unpin(op.lasts(outOfStep()).object)
 	op.after(end).deleted()
 }

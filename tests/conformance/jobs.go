@@ -1,13 +1,15 @@
 package conformance
 
 import (
-	fp "github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
 const jobFailed = `"status":"True","type":"Fail` // Failed or FailureTarget
 
-var expiresAtOnce = tc.Set("spec.ttlSecondsAfterFinished", 0)
+var (
+	expiresAtOnce = tc.Set("spec.ttlSecondsAfterFinished", 0)
+	retries       = tc.Set("spec.backoffLimit", 5)
+)
 
 // becomes returns a change that has the pods of [tc.ImageReady] act as another image.
 func (t *trial) becomes(image string) func() {
@@ -24,15 +26,15 @@ var jobs = []Scenario{
 	}},
 	{Name: "backoff-limit", run: func(t *trial) { t.up(tc.Job(t.ns, app, tc.ImageFailing)).failsAt(jobFailed, `backoff`) }},
 	{Name: "active-deadline", run: func(t *trial) {
-		t.up(tc.Job(t.ns, app, tc.ImageReady, tc.Set("spec.activeDeadlineSeconds", 2))).failsAt(jobFailed, `deadline`)
+		t.up(tc.Job(t.ns, app, tc.ImageReady, retries, tc.Set("spec.activeDeadlineSeconds", 2))).failsAt(jobFailed, `deadline`)
 	}},
 	{Name: "pod-failure-policy", run: func(t *trial) {
 		rules := []fields{{"action": "FailJob", "onExitCodes": fields{"operator": "In", "values": []int{tc.CrashExitCode}}}}
-		t.up(tc.Job(t.ns, app, tc.ImageFailing, tc.Set("spec.backoffLimit", 5), tc.Set("spec.podFailurePolicy.rules", rules))).
+		t.up(tc.Job(t.ns, app, tc.ImageFailing, retries, tc.Set("spec.podFailurePolicy.rules", rules))).
 			failsAt(jobFailed, `policy|exit code`)
 	}},
 	{Name: "failed-pod-with-retries-left", run: func(t *trial) {
-		op := t.up(tc.Job(t.ns, app, tc.ImageFailing, tc.Set("spec.backoffLimit", 5)))
+		op := t.up(tc.Job(t.ns, app, tc.ImageFailing, retries))
 		t.reaches(op.object, count("failed", 1))
 		op.lasts(hold).cancelled()
 	}},
@@ -46,7 +48,7 @@ var jobs = []Scenario{
 		t.up(tc.Job(t.ns, app, tc.ImageReady, expiresAtOnce)).waits().after(t.becomes(tc.ImageFailing)).fails()
 	}},
 	{Name: "ttl/failed-unseen", run: func(t *trial) {
-		t.proxy.Tamper(fp.Watches, fp.Drop)
+		t.killWatches()
 		t.up(tc.Job(t.ns, app, tc.ImageReady, expiresAtOnce)).waits().after(t.becomes(tc.ImageFailing)).fails()
 	}},
 	{Name: "invalid-image", run: func(t *trial) { invalidImage(t, tc.Job(t.ns, app, tc.ImageInvalid)) }},

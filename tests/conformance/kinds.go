@@ -12,6 +12,12 @@ func (t *trial) volume(edits ...tc.Edit) object {
 	})), edits...)
 }
 
+// lateBindingClass is the class of [trial.claim], and binds only when a pod needs it.
+func (t *trial) lateBindingClass() object {
+	return tc.New("storage.k8s.io/v1", "StorageClass", "", t.ns,
+		tc.Set("provisioner", "example.test/none"), tc.Set("volumeBindingMode", "WaitForFirstConsumer"))
+}
+
 var storage = []Scenario{
 	{Name: "claim-bound", run: func(t *trial) {
 		op := t.up(t.claim()).waits()
@@ -23,8 +29,7 @@ var storage = []Scenario{
 			failsAt(`"phase":"Lost"`, `lost`)
 	}},
 	{Name: "claim-waits-for-first-consumer", run: func(t *trial) {
-		t.given(tc.New("storage.k8s.io/v1", "StorageClass", "", t.ns,
-			tc.Set("provisioner", "example.test/none"), tc.Set("volumeBindingMode", "WaitForFirstConsumer")))
+		t.given(t.lateBindingClass())
 		t.up(t.claim()).succeeds().left(`"phase":"Pending"`).quietly()
 	}},
 	{Name: "volume-available", run: func(t *trial) { t.up(t.volume()).succeedsAt(`"phase":"Available"`) }},

@@ -12,10 +12,10 @@ var (
 )
 
 // endpointArrives releases the pods behind a Service that is waiting.
-func endpointArrives(t *trial, op *operation) {
+func endpointArrives(t *trial, op *operation) *operation {
 	t.release()
 	t.reaches(t.any("discovery.k8s.io/v1", "EndpointSlice"), `"ready":true`)
-	op.succeeds().quietly()
+	return op.succeeds()
 }
 
 func addressArrives(t *trial, op *operation) {
@@ -36,13 +36,13 @@ var services = []Scenario{
 		t.given(t.deployment(tc.ImageHeld))
 		t.onlyPod()
 		// Beyond the ten seconds for which a Service with no backend may wait.
-		endpointArrives(t, t.up(tc.Service(t.ns, app)).written().lasts(12*time.Second))
+		endpointArrives(t, t.up(tc.Service(t.ns, app)).written().lasts(12*time.Second)).quietly()
 	}},
 	{Name: "workload-arrives-alongside", run: func(t *trial) {
 		t.connect()
 		op := t.up(tc.Service(t.ns, app))
 		t.up(t.deployment(tc.ImageHeld))
-		endpointArrives(t, op.waits())
+		endpointArrives(t, op.waits()).quietly()
 	}},
 	{Name: "workload-has-no-pods-yet", run: func(t *trial) {
 		t.ensure(t.deployment(tc.ImageHeld, skipAwait, tc.InPod("serviceAccountName", "late")))

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -53,7 +54,7 @@ func (t *trial) ensure(o object) object {
 func (t *trial) connect() { t.ensure(t.configMap("first")) }
 
 func (t *trial) begin(o object, call func(*operation)) *operation {
-	p, name := t.provider(), o.GetName()+"-"+o.GetKind()
+	p, name := t.provider(), strings.ToLower(o.GetKind())+"-"+o.GetName()
 	resource := p.Resource(name)
 	if stored := t.resources[name]; stored != nil {
 		resource = stored.On(p)

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	fp "github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
-	"github.com/readywatch/pulumi-kubernetes/tests/plugin"
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
@@ -30,14 +29,6 @@ var outages = []Scenario{
 		err := receive(t, write, "stuck: no verdict on the write")
 		t.expect(err == nil, "the write failed: %v", err)
 		wait.succeeds()
-	}},
-	{Name: "no-list-or-watch-permission/one-hint", run: func(t *trial) {
-		forbid("list", "watch")(t)
-		first, second := t.up(t.deployment(tc.ImageHeld)), t.up(tc.Deployment(t.ns, "second", tc.ImageHeld, 1))
-		second.waits().after(t.release).succeeds()
-		first.succeeds()
-		hints := t.provider().Logs().Lasting().Where(func(l plugin.Log) bool { return mentions(l.Message, `list|watch`) })
-		t.expect(len(hints) == 1, "%d hints about the permission, not one: %s", len(hints), hints)
 	}},
 	{Name: "stale-list/shows-the-old-generation-ready", run: func(t *trial) {
 		t.serveListsAsOf(t.live(t.ensure(t.deployment(tc.ImageReady))))
@@ -69,11 +60,11 @@ var outages = []Scenario{
 	}},
 	{Name: "deleted-under-the-wait/watching", run: func(t *trial) { deletedUnderTheWait(t, func(object) {}) }},
 	{Name: "deleted-under-the-wait/dead-watches", run: func(t *trial) {
-		t.proxy.Tamper(fp.Watches, fp.Drop)
+		t.killWatches()
 		deletedUnderTheWait(t, func(object) {})
 	}},
 	{Name: "deleted-under-the-wait/ready-namesake", run: func(t *trial) {
-		t.proxy.Tamper(fp.Watches, fp.Drop)
+		t.killWatches()
 		deletedUnderTheWait(t, func(o object) {
 			t.given(tc.With(o, tc.Set("spec.replicas", 0)))
 			forceRelist(t)

@@ -36,6 +36,19 @@ var lostReplies = []Scenario{
 		t.proxy.Inject(fp.Writes.First(1), fp.Reset)
 		t.up(t.deployment(tc.ImageReady)).succeedsAt(rolledOut(1, 1)...).tracked()
 	}},
+	{Name: "create/unanswered-until-the-timeout", run: func(t *trial) {
+		t.connect()
+		t.proxy.Inject(fp.Writes.First(1), fp.AfterApplying(fp.Hang))
+		t.timeout = limit
+		t.up(t.configMap(app)).ends().tracked()
+	}},
+	{Name: "create/cancelled", run: func(t *trial) {
+		t.connect()
+		t.proxy.Inject(fp.Writes.First(1), fp.AfterApplying(fp.Hang))
+		op := t.up(t.deployment(tc.ImageHeld))
+		t.reaches(op.object)
+		op.cancelled()
+	}},
 	{Name: "create/someone-else-got-there", run: func(t *trial) {
 		o := t.configMap(app)
 		t.proxy.Inject(fp.Writes.First(1), func(req *http.Request, next fp.Next) (*http.Response, error) {

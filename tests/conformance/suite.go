@@ -40,8 +40,9 @@ type Scenario struct {
 // Scenarios returns the whole table, with the slowest groups first.
 func Scenarios() []Scenario {
 	return slices.Concat(
-		faultScenarios(), group("fault", outages), group("fault", credentialScenarios), group("lost-reply", lostReplies),
-		explanationScenarios(), group("explain", explanationLimits),
+		faultScenarios(), group("fault", outages), group("fault", handicaps), group("fault", credentialScenarios),
+		group("lost-reply", lostReplies),
+		explanationScenarios(), group("explain", reports),
 		group("timeout", timeouts), group("annotation", annotations), group("option", providerOptions),
 		workloadScenarios(), group("deployment", deployments), group("statefulset", statefulSets),
 		group("daemonset", daemonSets), group("job", jobs), group("pod", pods),
