@@ -43,8 +43,9 @@ func (h objectHandler) Check(ctx context.Context, req *pulumirpc.CheckRequest) (
 		report.Warnf(ctx, "the rendered file of %s holds a secret in plain text", object.Describe(news.object))
 	}
 	resp := &pulumirpc.CheckResponse{Inputs: encodeInputs(news.object, news.Secrets)}
-	for _, failure := range failures {
-		resp.Failures = append(resp.Failures, &pulumirpc.CheckFailure{Property: failure.Path.String(), Reason: failure.Reason})
+	for _, reason := range failures {
+		// No property is named: the engine would look a nested one up as a top-level key, and print its value.
+		resp.Failures = append(resp.Failures, &pulumirpc.CheckFailure{Reason: reason})
 	}
 	return resp, nil
 }

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -33,6 +34,8 @@ const (
 	// Many waits may find the same dead connection; the first one's cure serves all.
 	reconnectGap = 2 * time.Second
 	idleConns    = 32
+	// Shorter than the minute after which many load balancers forget a connection.
+	idleTimeout = 50 * time.Second
 )
 
 // Link is a connection pool. It is safe for concurrent use.
@@ -41,6 +44,7 @@ type Link struct {
 	client *http.Client
 	dialer *connrotation.Dialer
 	plugin *credentialPlugin // nil without exec credentials
+	pool   protocolWatcher
 
 	mu          sync.Mutex
 	reconnected time.Time
@@ -83,6 +87,13 @@ func (l *Link) Reconnect() {
 	}
 }
 
+// Pinged reports whether the last reply came over HTTP/2. If not, nothing but a
+// caller's own deadline finds a connection that has gone silent.
+func (l *Link) Pinged() bool { return !l.pool.http1.Load() }
+
+// CloseIdle closes the connections that carry no request.
+func (l *Link) CloseIdle() { utilnet.CloseIdleConnectionsFor(l.pool.next) }
+
 // Close closes every connection, and ends a credential plugin that is running.
 func (l *Link) Close() {
 	if l.plugin != nil {
@@ -116,20 +127,19 @@ func (l *Link) transport(config *rest.Config) (http.RoundTripper, error) {
 	if l.plugin != nil {
 		settings.TLS.GetCertHolder = &transport.GetCertHolder{GetCert: l.plugin.certificate}
 	}
-	pool := config.Transport
-	if pool == nil {
-		if pool, err = l.pool(settings); err != nil {
+	if l.pool.next = config.Transport; l.pool.next == nil {
+		if l.pool.next, err = l.newPool(settings); err != nil {
 			return nil, err
 		}
 	}
-	authenticated, err := transport.HTTPWrappersForConfig(settings, pool)
+	authenticated, err := transport.HTTPWrappersForConfig(settings, &l.pool)
 	if err != nil {
 		return nil, err
 	}
 	return retryUnauthorized{authenticated}, nil
 }
 
-func (l *Link) pool(settings *transport.Config) (*http.Transport, error) {
+func (l *Link) newPool(settings *transport.Config) (*http.Transport, error) {
 	tlsConfig, err := transport.TLSConfigFor(settings)
 	if err != nil {
 		return nil, fmt.Errorf("loading certificates: %w", err)
@@ -146,8 +156,23 @@ func (l *Link) pool(settings *transport.Config) (*http.Transport, error) {
 		TLSHandshakeTimeout:   connectTimeout,
 		ResponseHeaderTimeout: replyTimeout,
 		MaxIdleConnsPerHost:   idleConns,
+		IdleConnTimeout:       idleTimeout,
 		DisableCompression:    settings.DisableCompression,
 		ForceAttemptHTTP2:     len(protocols) == 0 || slices.Contains(protocols, "h2"),
 		HTTP2:                 &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingTimeout},
 	}, nil
+}
+
+// protocolWatcher notes which version of HTTP the server speaks.
+type protocolWatcher struct {
+	next  http.RoundTripper
+	http1 atomic.Bool
+}
+
+func (w *protocolWatcher) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := w.next.RoundTrip(req)
+	if err == nil {
+		w.http1.Store(resp.ProtoMajor < 2)
+	}
+	return resp, err
 }

@@ -15,7 +15,8 @@ const (
 
 var (
 	stringType = pschema.TypeSpec{Type: "string"}
-	jsonType   = pschema.TypeSpec{Ref: "pulumi.json#/Json"}
+	// Not Json, to which Pulumi YAML can assign nothing.
+	jsonType = pschema.TypeSpec{Ref: "pulumi.json#/Any"}
 )
 
 func refTo(token string) pschema.TypeSpec { return pschema.TypeSpec{Ref: typeRefPrefix + token} }

@@ -20,7 +20,7 @@ func TestTypeMapping(t *testing.T) {
 	const (
 		machinery   = "io.k8s.apimachinery.pkg."
 		extensions  = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions"
-		anyJSON     = `{"$ref": "pulumi.json#/Json"}`
+		anyJSON     = `{"$ref": "pulumi.json#/Any"}`
 		text        = `{"type": "string"}`
 		schemaProps = `{"$ref": "#/types/kubernetes:apiextensions.k8s.io/v1:JSONSchemaProps"}`
 	)

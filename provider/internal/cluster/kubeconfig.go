@@ -34,8 +34,8 @@ func resolve(opts options.Options) (connection, error) {
 		CurrentContext: opts.Context,
 		Context:        clientcmdapi.Context{Cluster: opts.Cluster},
 	}
-	if given := strings.TrimSpace(opts.Kubeconfig); given != "" {
-		raw, source, err := loadGiven(given)
+	if strings.TrimSpace(opts.Kubeconfig) != "" {
+		raw, source, err := loadGiven(opts.Kubeconfig)
 		if err != nil {
 			return connection{}, err
 		}
@@ -49,10 +49,10 @@ func resolve(opts options.Options) (connection, error) {
 }
 
 // loadGiven reads a kubeconfig option, and describes it for messages.
-func loadGiven(given string) (raw *clientcmdapi.Config, source string, err error) {
-	source = "the provider's kubeconfig option"
+func loadGiven(option string) (raw *clientcmdapi.Config, source string, err error) {
+	given, source := strings.TrimSpace(option), "the provider's kubeconfig option"
 	if strings.ContainsAny(given, "\n{") && !exists(given) {
-		raw, err = clientcmd.Load([]byte(given))
+		raw, err = clientcmd.Load([]byte(option))
 		return raw, source, malformed(source, err)
 	}
 	paths := filepath.SplitList(given)

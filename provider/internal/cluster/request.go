@@ -3,22 +3,18 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
-	"time"
+	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 )
 
-// writeGrace lets a write that is in flight finish after its operation is
-// cancelled, so that its result reaches state.
-const writeGrace = 750 * time.Millisecond
+const metadataOnly = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 
 // Ref locates an object. Namespace is empty for a cluster-scoped one.
 type Ref struct {
@@ -66,12 +62,28 @@ func (c *Cluster) Patch(ctx context.Context, ref Ref, kind types.PatchType, patc
 	})
 }
 
-// Delete asks for an object's deletion. It returns the object if that has yet
-// to go, and otherwise nil.
+// Delete asks for the deletion of the object that is at ref now. It returns the
+// object if that has yet to go, and otherwise nil.
 func (c *Cluster) Delete(ctx context.Context, ref Ref, policy metav1.DeletionPropagation) (*unstructured.Unstructured, error) {
+	// The UID keeps a retry from deleting a namesake that someone has made since.
+	// A stored one will not do: restoring a cluster from backup changes them all.
+	var current metav1.PartialObjectMetadata
+	err := c.exchange(ctx, false, func() *rest.Request {
+		return c.request(http.MethodGet, ref).Name(ref.Name).SetHeader("Accept", metadataOnly)
+	}, &current)
+	if err != nil {
+		return nil, err
+	}
+	body, err := json.Marshal(metav1.DeleteOptions{PropagationPolicy: &policy, Preconditions: metav1.NewUIDPreconditions(string(current.UID))})
+	if err != nil {
+		return nil, err
+	}
 	reply, err := c.object(ctx, true, func() *rest.Request {
-		return c.request(http.MethodDelete, ref).Name(ref.Name).Param("propagationPolicy", string(policy))
+		return c.request(http.MethodDelete, ref).Name(ref.Name).SetHeader("Content-Type", "application/json").Body(body)
 	})
+	if apierrors.IsConflict(err) && strings.Contains(err.Error(), string(current.UID)) {
+		return nil, nil
+	}
 	if err != nil || reply.GetDeletionTimestamp() == nil {
 		return nil, err
 	}
@@ -109,44 +121,4 @@ func (c *Cluster) object(ctx context.Context, writes bool, build func() *rest.Re
 		return nil, err
 	}
 	return obj, nil
-}
-
-// exchange sends a request until the server judges it, and decodes the reply.
-func (c *Cluster) exchange(ctx context.Context, writes bool, build func() *rest.Request, reply any) error {
-	if err := c.Reach(ctx); err != nil {
-		return err
-	}
-	return Retry(ctx, func() error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		attempt, cancel := c.attemptContext(ctx, writes)
-		defer cancel()
-		result := build().Do(attempt)
-		if err := result.Error(); errors.Is(err, context.Canceled) && ctx.Err() != nil {
-			return fmt.Errorf("%w with no reply from %s", ctx.Err(), c)
-		} else if err != nil {
-			return err
-		}
-		body, _ := result.Raw()
-		if err := utiljson.Unmarshal(body, reply); err != nil {
-			return fmt.Errorf("the reply from %s is not JSON: %w", c, err)
-		}
-		return nil
-	}, outage)
-}
-
-func (c *Cluster) attemptContext(ctx context.Context, writes bool) (context.Context, context.CancelFunc) {
-	attempt, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	grace := time.Duration(0)
-	if writes {
-		grace = writeGrace
-	}
-	unlink := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	release := func() { unlink(); cancel() }
-	if c.requestTimeout == 0 {
-		return attempt, release
-	}
-	attempt, expire := context.WithTimeout(attempt, c.requestTimeout)
-	return attempt, func() { expire(); release() }
 }

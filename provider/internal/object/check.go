@@ -15,12 +15,6 @@ import (
 
 const managedByLabel = "app.kubernetes.io/managed-by"
 
-// Failure is a fault in a resource's inputs.
-type Failure struct {
-	Path   value.Path
-	Reason string
-}
-
 // CheckRequest is a resource's inputs, as the program gave them.
 type CheckRequest struct {
 	Token Token
@@ -32,16 +26,16 @@ type CheckRequest struct {
 
 // Check completes inputs and lists their faults. It asks the cluster only for
 // the scope of a custom kind.
-func (c *Client) Check(ctx context.Context, req CheckRequest) []Failure {
+func (c *Client) Check(ctx context.Context, req CheckRequest) []string {
 	inputs := req.Inputs
 	req.Token.complete(inputs)
-	if failure := c.checkShape(req.Token, inputs); failure != nil {
-		return []Failure{*failure}
+	if failure := c.checkShape(req.Token, inputs); failure != "" {
+		return []string{failure}
 	}
 	normalize(inputs)
 	c.Declare(inputs)
 	if err := c.assignName(req); err != nil {
-		return []Failure{{value.Path{"metadata", "name"}, fmt.Sprintf("%s has no name: %v", Describe(inputs), err)}}
+		return []string{fmt.Sprintf("%s has no metadata.name: %v", Describe(inputs), err)}
 	}
 	oldLabel := value.At(req.Old.Object, "metadata", "labels", managedByLabel)
 	if oldLabel == c.opts.ManagedByLabel || (len(req.Old.Object) == 0 && !c.opts.EnableServerSideApply) {
@@ -57,35 +51,36 @@ func (c *Client) Check(ctx context.Context, req CheckRequest) []Failure {
 		ctx, cancel := context.WithTimeout(ctx, cluster.Patience)
 		defer cancel()
 		if err := c.tryCreate(ctx, inputs); cluster.IsMalformed(err) {
-			return []Failure{{nil, fmt.Sprintf("%s: %v", Describe(inputs), explain(err, inputs))}}
+			return []string{fmt.Sprintf("%s: %v", Describe(inputs), explain(err, inputs))}
 		}
 	}
 	return checkDirectives(ctx, inputs, req.Old)
 }
 
-func (c *Client) checkShape(token Token, inputs *unstructured.Unstructured) *Failure {
+// checkShape says why inputs cannot be an object at all, or returns "".
+func (c *Client) checkShape(token Token, inputs *unstructured.Unstructured) string {
 	if inputs.Object["metadata"] == nil {
 		delete(inputs.Object, "metadata")
 	}
 	for _, key := range []string{"name", "generateName", "namespace"} {
 		if given := value.At(inputs.Object, "metadata", key); given != nil && reflect.TypeOf(given).Kind() != reflect.String {
-			return &Failure{value.Path{"metadata", key}, fmt.Sprintf("the %s of a %s is a string; put it in quotes", key, inputs.GetKind())}
+			return fmt.Sprintf("the metadata.%s of a %s is a string; put it in quotes", key, inputs.GetKind())
 		}
 	}
 	_, isMap := inputs.Object["metadata"].(map[string]any)
 	switch metadata := inputs.Object["metadata"]; {
 	case token.isList():
-		return &Failure{nil, fmt.Sprintf("a %s cannot be created; declare each of its items as a resource", inputs.GetKind())}
+		return fmt.Sprintf("a %s cannot be created; declare each of its items as a resource", inputs.GetKind())
 	case inputs.GetKind() == "" || inputs.GroupVersionKind().Version == "":
-		return &Failure{value.Path{"apiVersion"}, "an object needs a kind, and an apiVersion such as example.com/v1"}
+		return "an object needs a kind, and an apiVersion such as example.com/v1"
 	case metadata != nil && metadata != value.Unknown && !isMap:
-		return &Failure{value.Path{"metadata"}, fmt.Sprintf("the metadata of a %s is a map", inputs.GetKind())}
+		return fmt.Sprintf("the metadata of a %s is a map", inputs.GetKind())
 	case token.patches(inputs) && !c.opts.EnableServerSideApply:
-		return &Failure{nil, "a Patch resource needs server-side apply; set the provider's enableServerSideApply option"}
+		return "a Patch resource needs server-side apply; set the provider's enableServerSideApply option"
 	case token.patches(inputs) && !isNamed(inputs):
-		return &Failure{value.Path{"metadata", "name"}, "a Patch resource needs the metadata.name of the object to patch"}
+		return "a Patch resource needs the metadata.name of the object to patch"
 	}
-	return nil
+	return ""
 }
 
 func isNamed(obj *unstructured.Unstructured) bool {
@@ -119,8 +114,8 @@ func (c *Client) assignName(req CheckRequest) error {
 
 // checkDirectives only warns of an annotation that the stack already has, since
 // a program that has been working must go on doing so.
-func checkDirectives(ctx context.Context, inputs, old *unstructured.Unstructured) []Failure {
-	var failures []Failure
+func checkDirectives(ctx context.Context, inputs, old *unstructured.Unstructured) []string {
+	var failures []string
 	_, bad := parseDirectives(inputs)
 	for _, directive := range bad {
 		path := value.Path{"metadata", "annotations", directive.key}
@@ -128,7 +123,7 @@ func checkDirectives(ctx context.Context, inputs, old *unstructured.Unstructured
 		if reflect.DeepEqual(value.At(old.Object, path...), value.At(inputs.Object, path...)) {
 			report.Warnf(ctx, "%s. It is ignored.", reason)
 		} else {
-			failures = append(failures, Failure{path, reason})
+			failures = append(failures, reason)
 		}
 	}
 	return failures

@@ -39,7 +39,7 @@ func (c *Client) Delete(ctx context.Context, op Operation, old State) error {
 	if going == nil || (d.skips(c.opts.SkipAwait) && slices.Contains(slowToGo, old.Live.GroupVersionKind().GroupKind().String())) {
 		return nil
 	}
-	if _, err := wait(ctx, c.waiter.Gone, await.Request{Resource: ref.Resource, Object: going}); err != nil {
+	if _, err := wait(ctx, c.waiter.Gone, "gone", await.Request{Resource: ref.Resource, Object: going}); err != nil {
 		return fmt.Errorf("%s is being deleted, but has not gone: %w", Describe(old.Live), err)
 	}
 	return nil

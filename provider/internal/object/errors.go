@@ -58,26 +58,22 @@ func conflicts(err error) []metav1.StatusCause {
 // echoedObject matches the server quoting a whole patched object, which may hold secrets that we never saw.
 var echoedObject = regexp.MustCompile(`Invalid value: "(?:\{|map\[)(?:[^"\\]|\\.)*"`)
 
+var plainly = strings.NewReplacer(context.Canceled.Error(), "cancelled", context.DeadlineExceeded.Error(), "timed out")
+
 // explain words a failed write as its cause and its remedy.
 func explain(err error, obj *unstructured.Unstructured) error {
 	if cluster.IsUnknownKind(err) || (apierrors.IsNotFound(err) && says(err, "could not find the requested resource")) {
 		return fmt.Errorf("%w; check the apiVersion and kind, and if a CRD defines them, name its resource in dependsOn",
 			&cluster.UnknownKindError{Kind: obj.GroupVersionKind()})
 	}
-	if !refused(err) {
-		return interrupted(err)
+	cause := plainly.Replace(echoedObject.ReplaceAllString(err.Error(), "Invalid value"))
+	if !refused(err) && !lacksNamespace(err) {
+		return &worded{cause, err}
 	}
-	cause := echoedObject.ReplaceAllString(err.Error(), "Invalid value")
 	if names := unknownFieldNames(err); len(names) > 0 {
 		cause = "unknown field " + strings.Join(names, ", ")
 	}
 	return &worded{fmt.Sprintf("the API server refused it: %s; %s", cause, remedy(err)), err}
-}
-
-// interrupted says in plain words that a request's context ended.
-func interrupted(err error) error {
-	plain := strings.NewReplacer(context.Canceled.Error(), "cancelled", context.DeadlineExceeded.Error(), "timed out")
-	return &worded{plain.Replace(err.Error()), err}
 }
 
 // worded is an error under a message of our own.

@@ -52,14 +52,16 @@ func (c claim) at(step fieldpath.PathElement) claim {
 
 // atItem follows the claim into a list item, which the set knows by its key fields.
 func (c claim) atItem(item any) claim {
-	for step := range c.below.Children.All() {
+	found := claim{below: fieldpath.NewSet()}
+	// Not All, whose iterator panics on an early exit.
+	c.below.Children.Iterate(func(step fieldpath.PathElement) {
 		if step.Key != nil && !slices.ContainsFunc(*step.Key, func(key smdvalue.Field) bool {
 			return !smdvalue.Equals(key.Value, smdvalue.NewValueInterface(value.At(item, key.Name)))
 		}) {
-			return c.at(step)
+			found = c.at(step)
 		}
-	}
-	return claim{below: fieldpath.NewSet()}
+	})
+	return found
 }
 
 // keep returns want with the live value at path. A field that only others own

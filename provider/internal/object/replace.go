@@ -17,8 +17,8 @@ const containerFields = `args command env image imagePullPolicy lifecycle livene
 // replacingFields lists by kind the fields whose change takes a new object. Kinds
 // are spelled Kind.group, with /version where the rule holds for that one only.
 var replacingFields = map[string][]value.Path{
-	"Secret":                                       under(nil, "type"),
-	"RoleBinding.rbac.authorization.k8s.io":        under(nil, "roleRef"),
+	"Secret":                                under(nil, "type"),
+	"RoleBinding.rbac.authorization.k8s.io": under(nil, "roleRef"),
 	"ClusterRoleBinding.rbac.authorization.k8s.io": under(nil, "roleRef"),
 	"StorageClass.storage.k8s.io":                  under(nil, "parameters provisioner"),
 	"PodDisruptionBudget.policy/v1beta1":           under(nil, "spec"),

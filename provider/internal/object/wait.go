@@ -21,7 +21,7 @@ func (c *Client) settle(ctx context.Context, op Operation, ref cluster.Ref, stat
 	if !op.Preview {
 		c.waiter.Wrote(live)
 		if d := directivesOf(state.Inputs); !d.skips(c.opts.SkipAwait) {
-			live, err = wait(ctx, c.waiter.Ready, await.Request{Resource: ref.Resource, Object: live, WaitFor: d.waitFor, Group: c.member(live).Group})
+			live, err = wait(ctx, c.waiter.Ready, "ready", await.Request{Resource: ref.Resource, Object: live, WaitFor: d.waitFor, Group: c.member(live).Group})
 		}
 	}
 	state.Live = withoutMark(live)
@@ -32,10 +32,18 @@ func (c *Client) settle(ctx context.Context, op Operation, ref cluster.Ref, stat
 }
 
 // wait runs one of the waiter's methods, with its progress on the status line.
-func wait(ctx context.Context, until func(context.Context, await.Request) (await.Result, error), req await.Request) (*unstructured.Unstructured, error) {
+func wait(ctx context.Context, until func(context.Context, await.Request) (await.Result, error), outcome string, req await.Request) (*unstructured.Unstructured, error) {
 	report.Waiting(ctx)
-	req.OnProgress = func(progress await.Progress) { ShowProgress(ctx, progress) }
+	var shown bool
+	req.OnProgress = func(progress await.Progress) { shown = true; ShowProgress(ctx, progress) }
 	result, err := until(ctx, req)
+	if shown && err == nil {
+		// The last status stays on screen, where "3/5 available" would read as the result.
+		if len(result.Warnings) > 0 {
+			outcome = "see the warning"
+		}
+		report.Statusf(ctx, "%s", outcome)
+	}
 	for _, warning := range result.Warnings {
 		report.Warnf(ctx, "%s", warning)
 	}
