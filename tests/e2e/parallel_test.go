@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"testing"
 	"time"
@@ -10,8 +9,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/readywatch/pulumi-kubernetes/tests/pulumicli"
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
@@ -127,25 +128,30 @@ func TestJammedCustomResourceYields(t *testing.T) {
 	t.Parallel()
 	stack, ns := newStack(t)
 	group := ns + ".example.test"
-	stack.Declare(pulumicli.Object(tc.CRD(group, "Certificate", true)).Named("definition").With("retainOnDelete", true))
-	stack.Up().Succeeded()
 
 	certificate := tc.New(group+"/v1", "Certificate", ns, "site")
 	pending := tc.With(certificate, tc.Set("status.conditions", []tc.Map{
 		{"type": "Ready", "status": "False", "reason": "IssuerNotFound", "observedGeneration": 1},
 	}))
-	actAsController := func(ctx context.Context) (bool, error) {
-		_, err := cluster.For(pending).ApplyStatus(ctx, pending.GetName(), pending, metav1.ApplyOptions{FieldManager: "controller"})
-		return err == nil, nil
+	// As a controller would, mark it pending as soon as it exists.
+	markPending := func() error {
+		return retry.OnError(wait.Backoff{Duration: time.Second / 10, Steps: 1800}, apierrors.IsNotFound, func() error {
+			_, err := cluster.For(pending).ApplyStatus(t.Context(), pending.GetName(), pending, metav1.ApplyOptions{FieldManager: "controller"})
+			return err
+		})
 	}
 	result, err := stack.Automation(func(ctx *pulumi.Context) error {
-		if _, err := pulumicli.Register(ctx, certificate); err != nil {
+		definition, err := pulumicli.Register(ctx, tc.CRD(group, "Certificate", true))
+		if err != nil {
 			return err
 		}
-		if err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, tc.Patience, true, actAsController); err != nil {
+		if _, err := pulumicli.Register(ctx, certificate, pulumi.DependsOn([]pulumi.Resource{definition})); err != nil {
 			return err
 		}
-		_, err := pulumicli.Register(ctx, tc.ConfigMap(ns, "issuer", map[string]string{}))
+		if err := markPending(); err != nil {
+			return err
+		}
+		_, err = pulumicli.Register(ctx, tc.ConfigMap(ns, "issuer", map[string]string{}))
 		return err
 	}).Up(t.Context(), optup.Parallel(1))
 	require.NoError(t, err)

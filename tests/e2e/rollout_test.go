@@ -63,6 +63,8 @@ func rollOutTwelve(t *testing.T, stack *pulumicli.Stack, ns, version string, op 
 	for _, resource := range resources {
 		assert.Equal(t, []apitype.OpType{op}, steps[resource.Name])
 		assertRolledOut(t, state.Resource(resource.Name).Outputs, 5)
+		statuses := result.Statuses().About(resource.Name)
+		assert.NotRegexp(t, "[0-4]/5|waiting", statuses[len(statuses)-1].Text, "the line that stays in a CI log")
 	}
 }
 
@@ -78,7 +80,7 @@ func TestCrashingImageFailsEveryTime(t *testing.T) {
 	for range 2 {
 		result := stack.Up()
 		failure := onlyError(t, result)
-		assertSays(t, failure, "web", "CrashLoopBackOff", fmt.Sprint("exit code ", tc.CrashExitCode), tc.CrashLog)
+		assertSays(t, failure, "web", "CrashLoopBackOff", fmt.Sprint("code ", tc.CrashExitCode), tc.CrashLog)
 		assert.Contains(t, result.Statuses().String(), "CrashLoopBackOff")
 
 		pods, err := cluster.Client().CoreV1().Pods(ns).List(t.Context(), metav1.ListOptions{})

@@ -35,10 +35,32 @@ type Resource struct {
 
 // Object declares a Kubernetes object, as a resource named "<kind>-<name>" in lower case.
 func Object(object *unstructured.Unstructured) Resource {
+	if object.GetKind() == "CustomResourceDefinition" {
+		object = object.DeepCopy()
+		respellExtensions(object.Object)
+	}
 	return Resource{
 		Name:       strings.ToLower(object.GetKind()) + "-" + object.GetName(),
 		Type:       string(plugin.Token(object.GetAPIVersion(), object.GetKind())),
 		Properties: object.Object,
+	}
+}
+
+// respellExtensions writes x-kubernetes-* keys with underscores, as the schema and the SDKs do.
+func respellExtensions(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			respellExtensions(item)
+		}
+	case Map:
+		for key, item := range maps.Clone(value) {
+			respellExtensions(item)
+			if strings.HasPrefix(key, "x-kubernetes-") {
+				delete(value, key)
+				value[strings.ReplaceAll(key, "-", "_")] = item
+			}
+		}
 	}
 }
 

@@ -33,9 +33,8 @@ func startControlPlane(p *processes, options Options) (plane *envtest.ControlPla
 				Out: p.logs[etcd], Err: p.logs[etcd], StartTimeout: Patience, StopTimeout: Patience,
 			},
 			APIServer: &envtest.APIServer{
-				Path:          p.launcher(apiServer),
-				SecureServing: envtest.SecureServing{ListenAddr: envtest.ListenAddr{Address: loopback}},
-				Out:           p.logs[apiServer], Err: p.logs[apiServer], StartTimeout: Patience, StopTimeout: Patience,
+				Path: p.launcher(apiServer),
+				Out:  p.logs[apiServer], Err: p.logs[apiServer], StartTimeout: Patience, StopTimeout: Patience,
 			},
 		}
 		if plane.APIServer.CertDir, err = os.MkdirTemp(p.dir, "certificates"); err != nil {
