@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 
 	"github.com/readywatch/pulumi-kubernetes/await"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
@@ -20,6 +21,8 @@ type session struct {
 	objects *object.Client
 	helm    *helm.Client
 	secrets *redact.Redactor
+	// staying holds the URNs of the charts that this run has shown are not being uninstalled.
+	staying sync.Map
 
 	// work ends with Cancel.
 	work   context.Context

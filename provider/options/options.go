@@ -36,6 +36,7 @@ type Options struct {
 	KubeClientSettings KubeClientSettings `name:"kubeClientSettings" doc:"Limits on requests to the API server."`
 
 	HelmReleaseSettings      HelmReleaseSettings `name:"helmReleaseSettings" doc:"Where Helm keeps releases, and finds its configuration."`
+	SkipChartHooks           bool                `name:"skipChartHooks" env:"PULUMI_K8S_SKIP_CHART_HOOKS" doc:"Run no hooks of helm.sh/v4 Charts, as with Helm's --no-hooks."`
 	SuppressHelmHookWarnings bool                `name:"suppressHelmHookWarnings" env:"PULUMI_K8S_SUPPRESS_HELM_HOOK_WARNINGS" doc:"Hide the warnings about chart hooks that are not run."`
 	KustomizeHelm            bool                `name:"kustomizeHelm" env:"PULUMI_K8S_KUSTOMIZE_HELM" doc:"Let the SDKs' kustomize.Directory render helmCharts. kustomize/v2 Directory always does."`
 }

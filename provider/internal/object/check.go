@@ -11,6 +11,7 @@ import (
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/value"
+	"github.com/readywatch/pulumi-kubernetes/schema/kinds"
 )
 
 const managedByLabel = "app.kubernetes.io/managed-by"
@@ -47,6 +48,11 @@ func (c *Client) Check(ctx context.Context, req CheckRequest) []string {
 			inputs.SetNamespace(namespace)
 		}
 	}
+	key := keyOf(inputs)
+	if kind, builtin := kinds.Lookup(inputs.GroupVersionKind()); builtin && !kind.Namespaced {
+		key.id = inputs.GetName()
+	}
+	c.checked.Store(key, true)
 	if c.opts.RejectUnknownResources && !c.rendering() && !value.HasUnknown(inputs.Object) {
 		ctx, cancel := context.WithTimeout(ctx, cluster.Patience)
 		defer cancel()

@@ -25,6 +25,7 @@ type Client struct {
 	opts    options.Options
 	crds    crdLedger
 	members sync.Map // memberKey to Member
+	checked sync.Map // memberKey, without a namespace for kinds known to have none
 	// offline says once that previews go without the cluster.
 	offline sync.Once
 }

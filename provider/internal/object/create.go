@@ -104,7 +104,7 @@ func (w *creation) attempt(ctx context.Context) (*unstructured.Unstructured, err
 	}
 	ref.Name = w.name
 	w.ref = ref
-	body, send := addressed(w.inputs, ref), w.cluster.Apply
+	body, send := w.member(w.inputs).unround(addressed(w.inputs, ref)), w.cluster.Apply
 	if w.mark != "" {
 		send = w.cluster.Create
 		if !w.op.Preview {

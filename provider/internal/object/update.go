@@ -81,7 +81,7 @@ func (u *update) attempt(ctx context.Context) (*unstructured.Unstructured, error
 		return nil, err
 	}
 	u.sent = true
-	body := addressed(u.inputs, u.ref)
+	body := u.member(u.inputs).unround(addressed(u.inputs, u.ref))
 	return u.tolerating(ctx, u.op, body, func() (*unstructured.Unstructured, error) {
 		switch {
 		case live == nil && u.opts.EnableServerSideApply:
