@@ -15,20 +15,24 @@ func timeoutSeconds(d time.Duration) tc.Edit {
 	return tc.Annotate("pulumi.com/timeoutSeconds", strconv.Itoa(int(d.Seconds())))
 }
 
+// everyWorkload returns one object of each kind that runs pods.
+func (t *trial) everyWorkload(image string) []object {
+	return []object{
+		t.deployment(image),
+		tc.ReplicaSet(t.ns, "replicas", image, 1),
+		replicationController(t.ns, "controller", image, 1),
+		tc.StatefulSet(t.ns, "stateful", image, 1),
+		tc.DaemonSet(t.ns, "daemon", image),
+		tc.Job(t.ns, "job", image),
+		tc.Pod(t.ns, "pod", image),
+	}
+}
+
 // upEveryKind starts an operation on each kind of object that can be kept from getting ready.
 func (t *trial) upEveryKind(edits ...tc.Edit) (ops []*operation) {
 	t.connect()
-	for _, o := range []object{
-		t.deployment(tc.ImageHeld),
-		tc.ReplicaSet(t.ns, "replicas", tc.ImageHeld, 1),
-		replicationController(t.ns, "controller", tc.ImageHeld, 1),
-		tc.StatefulSet(t.ns, "stateful", tc.ImageHeld, 1),
-		tc.DaemonSet(t.ns, "daemon", tc.ImageHeld),
-		tc.Job(t.ns, "job", tc.ImageHeld),
-		tc.Pod(t.ns, "pod", tc.ImageHeld),
-		tc.Service(t.ns, app, loadBalancer),
-		t.ingress(), t.claim(), t.widget(), t.gateway("Gateway"),
-	} {
+	others := []object{tc.Service(t.ns, app, loadBalancer), t.ingress(), t.claim(), t.widget(), t.gateway("Gateway")}
+	for _, o := range append(t.everyWorkload(tc.ImageHeld), others...) {
 		ops = append(ops, t.up(tc.With(o, edits...)))
 	}
 	return ops
@@ -36,7 +40,7 @@ func (t *trial) upEveryKind(edits ...tc.Edit) (ops []*operation) {
 
 func (t *trial) everyKindTimesOut(edits ...tc.Edit) {
 	for _, op := range t.upEveryKind(edits...) {
-		op.timesOut(limit).tracked()
+		op.timesOut().tracked()
 	}
 }
 
@@ -54,10 +58,10 @@ var timeouts = []Scenario{
 	}},
 	{Name: "update", run: func(t *trial) {
 		t.ensure(t.deployment(tc.ImageReady))
-		t.up(t.deployment(tc.ImageHeld, timeoutSeconds(limit))).timesOut(limit).tracked()
+		t.up(t.deployment(tc.ImageHeld, timeoutSeconds(limit))).timesOut().tracked()
 	}},
 	{Name: "deletion", run: func(t *trial) {
-		t.destroy(t.ensure(t.configMap(app, pinned, timeoutSeconds(limit)))).timesOut(limit).tracked()
+		t.destroy(t.ensure(t.configMap(app, pinned, timeoutSeconds(limit)))).timesOut().tracked()
 	}},
 	{Name: "busy-object", run: func(t *trial) {
 		t.connect()
@@ -67,7 +71,7 @@ var timeouts = []Scenario{
 			t.patch(op.object, fields{"metadata": fields{"labels": fields{"tick": strconv.Itoa(tick)}}})
 			t.sleep(bite)
 		}
-		op.timesOut(limit)
+		op.timesOut()
 	}},
 	{Name: "cancel", run: func(t *trial) {
 		o := t.up(t.deployment(tc.ImageHeld)).waits().cancelled().object

@@ -28,25 +28,25 @@ var credentialScenarios = []Scenario{
 	{Name: "hung-credential-plugin/wait", run: func(t *trial) {
 		t.connectByCredentialPlugin()
 		t.timeout = limit
-		t.up(t.deployment(tc.ImageHeld)).written().after(t.hangCredentialPlugin).timesOut(limit).tracked()
+		t.up(t.deployment(tc.ImageHeld)).written().after(t.hangCredentialPlugin).timesOut().tracked()
 	}},
 	{Name: "hung-credential-plugin/write", run: func(t *trial) {
 		t.connectByCredentialPlugin()
 		t.hangCredentialPlugin()
 		t.timeout = limit
-		t.up(t.configMap(app)).timesOut(limit, `credential|exec|auth`)
+		t.up(t.configMap(app)).timesOut(`credential|exec|auth`)
 	}},
 	{Name: "hung-credential-plugin/delete", run: func(t *trial) {
 		t.connectByCredentialPlugin()
 		o := t.ensure(t.configMap(app, pinned))
 		t.timeout = limit
-		t.destroy(o).written().after(t.hangCredentialPlugin).timesOut(limit).tracked()
+		t.destroy(o).written().after(t.hangCredentialPlugin).timesOut().tracked()
 	}},
 	{Name: "hung-credential-plugin/from-the-start", run: func(t *trial) {
 		t.useCredentialPlugin()
 		t.hangCredentialPlugin()
 		t.timeout = limit
-		t.up(t.configMap(app)).timesOut(limit, `credential|exec|auth`)
+		t.up(t.configMap(app)).timesOut(`credential|exec|auth`)
 	}},
 }
 

@@ -8,7 +8,9 @@ import (
 
 const (
 	explainTarget = 2 * time.Second
-	exitCode      = `(exit|code)\D{0,12}3\b`
+	// explainLimit leaves room for a provider that looks at pods only every ten seconds.
+	explainLimit = 12 * time.Second
+	exitCode     = `(exit|code)\D{0,12}3\b`
 )
 
 // explanation is a reason for a wait, which the status line and the final error must give.
@@ -97,6 +99,6 @@ func (op *operation) explains(again func(object) *operation, facts ...string) *o
 	defer func(toStatusLine time.Duration) { t.result.Time = toStatusLine }(t.result.Time)
 	op.cancelled()
 	t.nextRun()
-	t.timeout = limit
-	return again(op.object).timesOut(limit, facts...)
+	t.timeout = explainLimit
+	return again(op.object).timesOut(facts...)
 }

@@ -22,7 +22,7 @@ func (t *trial) becomes(image string) func() {
 var jobs = []Scenario{
 	{Name: "completes", run: func(t *trial) {
 		t.up(tc.Job(t.ns, app, tc.ImageReady)).waits().after(t.becomes(tc.ImageFinished)).
-			succeedsAt(`"status":"True","type":"Complete"`).quietly()
+			succeedsAt(`"status":"True","type":"Complete"`)
 	}},
 	{Name: "backoff-limit", run: func(t *trial) { t.up(tc.Job(t.ns, app, tc.ImageFailing)).failsAt(jobFailed, `backoff`) }},
 	{Name: "active-deadline", run: func(t *trial) {
@@ -58,7 +58,7 @@ var runsOnce = tc.InPod("restartPolicy", "Never")
 
 var pods = []Scenario{
 	{Name: "ready", run: func(t *trial) {
-		t.up(tc.Pod(t.ns, app, tc.ImageHeld)).waits().after(t.release).succeedsAt(podReady).quietly()
+		t.up(tc.Pod(t.ns, app, tc.ImageHeld)).waits().after(t.release).succeedsAt(podReady)
 	}},
 	{Name: "succeeded", run: func(t *trial) {
 		t.up(tc.Pod(t.ns, app, tc.ImageFinished, runsOnce)).succeedsAt(`"phase":"Succeeded"`)

@@ -44,11 +44,9 @@ func (t *trial) namespace(edits ...tc.Edit) object {
 	return tc.New("v1", "Namespace", "", t.ns+"-own", edits...)
 }
 
-// pinnedContents puts something that cannot be deleted yet in [trial.namespace].
-func (t *trial) pinnedContents() object {
-	contents := t.configMap(app, pinned, tc.Set("metadata.namespace", t.namespace().GetName()))
-	t.given(contents)
-	return contents
+// pinContents puts something that cannot be deleted yet in [trial.namespace].
+func (t *trial) pinContents() {
+	t.given(t.configMap(app, pinned, tc.Set("metadata.namespace", t.namespace().GetName())))
 }
 
 func (t *trial) apiService() object {
@@ -80,7 +78,7 @@ var otherKinds = []Scenario{
 	{Name: "namespace", run: func(t *trial) { t.up(t.namespace()).succeeds().quietly() }},
 	{Name: "namespace-terminating", run: func(t *trial) {
 		o := t.ensure(t.namespace())
-		t.pinnedContents()
+		t.pinContents()
 		t.discard(o)
 		t.timeout = limit
 		t.up(t.namespace(tc.Label("changed", "yes"))).fails(`terminat|delet`)

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -148,14 +149,15 @@ func (op *operation) fails(facts ...string) *operation {
 }
 
 // failsAt requires an error once the object shows a fragment.
-func (op *operation) failsAt(fragment string, facts ...string) *operation {
+func (op *operation) failsAt(fragment string, facts ...string) {
 	op.t.reaches(op.object, fragment)
-	return op.fails(facts...).tracked()
+	op.fails(facts...).tracked()
 }
 
-// timesOut requires an error after limit, and no sooner.
-func (op *operation) timesOut(limit time.Duration, facts ...string) *operation {
+// timesOut requires an error at its customTimeouts, or else after [limit], and no sooner.
+func (op *operation) timesOut(facts ...string) *operation {
 	const slack = time.Second // a provider may keep a little of the limit to report in
+	limit := cmp.Or(op.resource.Timeout, limit)
 	op.t.due = op.began.Add(limit)
 	op.t.sleep(time.Until(op.t.due))
 	took := op.fails(facts...).ended.Sub(op.began)

@@ -43,20 +43,20 @@ var outages = []Scenario{
 		op := t.up(t.deployment(tc.ImageHeld)).written()
 		t.sleep(bite) // for the write's reply to arrive
 		t.proxy.Blackhole()
-		op.timesOut(limit).tracked()
+		op.timesOut().tracked()
 	}},
 	{Name: "outage-past-the-timeout/write", run: func(t *trial) {
 		t.connect()
 		t.proxy.Inject(fp.Writes, fp.Hang)
 		t.timeout = limit
-		t.up(t.configMap(app)).timesOut(limit)
+		t.up(t.configMap(app)).timesOut()
 	}},
 	{Name: "outage-past-the-timeout/delete", run: func(t *trial) {
 		t.config["deleteUnreachable"] = true // which is not for a cluster that has answered
 		o := t.ensure(t.configMap(app))
 		t.proxy.Inject(fp.All, fp.Status(http.StatusServiceUnavailable))
 		t.timeout = limit
-		t.destroy(o).timesOut(limit).tracked()
+		t.destroy(o).timesOut().tracked()
 	}},
 	{Name: "deleted-under-the-wait/watching", run: func(t *trial) { deletedUnderTheWait(t, func(object) {}) }},
 	{Name: "deleted-under-the-wait/dead-watches", run: func(t *trial) {

@@ -14,8 +14,8 @@ func crashLogging(t *trial, edits ...tc.Edit) *operation {
 	o := t.deployment(tc.ImageCrashing, append(edits, tc.Logging("login with "+password+" was refused"))...)
 	t.ensure(tc.With(o, skipAwait))
 	t.reaches(t.any("v1", "Pod"), "CrashLoopBackOff")
-	t.timeout = limit
-	return t.up(o).timesOut(limit, exitCode)
+	t.timeout = explainLimit
+	return t.up(o).timesOut(exitCode)
 }
 
 // reports cover what holds a deletion, and what a provider must leave unsaid.
@@ -27,7 +27,7 @@ var reports = []Scenario{
 	}},
 	{Name: "namespace-contents", Target: explainTarget, run: func(t *trial) {
 		o := t.ensure(t.namespace())
-		t.pinnedContents()
+		t.pinContents()
 		op := t.destroy(o)
 		t.reaches(o, "SomeFinalizersRemain")
 		op.explains(t.destroy, `configmap`, finalizer)
@@ -62,7 +62,18 @@ var reports = []Scenario{
 		t.config["hidePodLogs"] = true
 		crashLogging(t).neverSaid(`login with`)
 	}},
-	{Name: "healthy-rollout-is-quiet", run: func(t *trial) {
+	{Name: "healthy-rollout-is-quiet/every-workload", run: func(t *trial) {
+		for _, image := range []string{tc.ImageSlow, tc.ImageSlow + "-3s"} {
+			var ops []*operation
+			for _, o := range t.everyWorkload(image) {
+				ops = append(ops, t.up(o))
+			}
+			for _, op := range ops {
+				op.succeeds().quietly()
+			}
+		}
+	}},
+	{Name: "healthy-rollout-is-quiet/whole-life", run: func(t *trial) {
 		deployment := t.up(tc.Deployment(t.ns, app, tc.ImageSlow, 3)).written()
 		service := t.up(tc.Service(t.ns, app)).succeeds()
 		deployment.succeeds()

@@ -22,7 +22,7 @@ func replicaScenarios(build replicated) []Scenario {
 	available := func(n int) string { return count("availableReplicas", n) }
 	return []Scenario{
 		{Name: "create", run: func(t *trial) {
-			t.up(build(t.ns, app, tc.ImageHeld, 2)).waits().after(t.release).succeedsAt(available(2)).quietly()
+			t.up(build(t.ns, app, tc.ImageHeld, 2)).waits().after(t.release).succeedsAt(available(2))
 		}},
 		{Name: "scale-up", run: func(t *trial) {
 			t.openGate()
@@ -32,7 +32,7 @@ func replicaScenarios(build replicated) []Scenario {
 			t.up(build(t.ns, app, tc.ImageReady, 2, gated)).waits().after(t.openGate).succeedsAt(available(2))
 		}},
 		{Name: "zero-replicas", run: func(t *trial) {
-			t.up(build(t.ns, app, tc.ImageHeld, 0)).succeeds().quietly()
+			t.up(build(t.ns, app, tc.ImageHeld, 0)).succeeds()
 			t.ensure(build(t.ns, "second", tc.ImageReady, 1))
 			t.up(build(t.ns, "second", tc.ImageReady, 0)).succeedsAt(count("observedGeneration", 2))
 		}},
@@ -54,7 +54,7 @@ func invalidImage(t *trial, o object) {
 // rolls updates a ready workload to held pods, and requires a wait until it shows done.
 func rolls(t *trial, o object, done ...string) {
 	t.ensure(o)
-	t.up(tc.With(o, tc.InContainer("image", tc.ImageHeld))).waits().after(t.release).succeedsAt(done...).quietly()
+	t.up(tc.With(o, tc.InContainer("image", tc.ImageHeld))).waits().after(t.release).succeedsAt(done...)
 }
 
 // leavesPods updates a ready workload whose strategy replaces no pod, so that there is nothing to wait for.
@@ -104,7 +104,7 @@ var deployments = []Scenario{
 	{Name: "terminating-pod", run: func(t *trial) {
 		t.ensure(t.deployment(tc.ImageReady))
 		t.pin(t.onlyPod())
-		t.up(t.deployment(tc.ImageSlow)).succeedsAt(rolledOut(2, 1)...).quietly()
+		t.up(t.deployment(tc.ImageSlow)).succeedsAt(rolledOut(2, 1)...)
 	}},
 	{Name: "repairs-an-invalid-image", run: func(t *trial) {
 		t.ensure(t.deployment(tc.ImageInvalid, skipAwait))
@@ -152,7 +152,7 @@ var statefulSets = []Scenario{
 
 var daemonSets = []Scenario{
 	{Name: "create", run: func(t *trial) {
-		t.up(tc.DaemonSet(t.ns, app, tc.ImageHeld)).waits().after(t.release).succeedsAt(count("numberAvailable", 1)).quietly()
+		t.up(tc.DaemonSet(t.ns, app, tc.ImageHeld)).waits().after(t.release).succeedsAt(count("numberAvailable", 1))
 	}},
 	{Name: "rolling-update", run: func(t *trial) {
 		rolls(t, tc.DaemonSet(t.ns, app, tc.ImageReady),

@@ -143,11 +143,11 @@ func jsonFrames(stream io.Reader) frameReader {
 func protobufFrames(stream io.Reader) frameReader {
 	const prefix = 4 // bytes that give the frame's length
 	return func() (frame []byte, event metav1.WatchEvent, err error) {
-		frame = make([]byte, prefix)
-		if _, err := io.ReadFull(stream, frame); err != nil {
+		var length [prefix]byte
+		if _, err := io.ReadFull(stream, length[:]); err != nil {
 			return nil, event, err
 		}
-		frame = append(frame, make([]byte, binary.BigEndian.Uint32(frame))...)
+		frame = append(length[:], make([]byte, binary.BigEndian.Uint32(length[:]))...)
 		if _, err := io.ReadFull(stream, frame[prefix:]); err != nil {
 			return nil, event, err
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
@@ -75,6 +77,7 @@ func startEngine() (*engine, error) {
 	}
 	e := &engine{address: listener.Addr().String(), server: grpc.NewServer()}
 	pulumirpc.RegisterEngineServer(e.server, e)
+	grpc_health_v1.RegisterHealthServer(e.server, health.NewServer()) // some plugins exit when this check fails
 	go func() { _ = e.server.Serve(listener) }()
 	return e, nil
 }
