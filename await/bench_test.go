@@ -54,7 +54,7 @@ func (r *rig) awaitAll(ctx context.Context, written []object) (waits []*running)
 	for _, obj := range written {
 		waits = append(waits, r.start(ctx, r.Ready, await.Request{Object: obj}))
 	}
-	time.Sleep(5*time.Second + time.Duration(len(written))*20*time.Millisecond)
+	time.Sleep(5*time.Second + time.Duration(len(written))*60*time.Millisecond)
 	return waits
 }
 
@@ -154,4 +154,15 @@ func BenchmarkFaults(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 		})
 	}
+}
+
+// BenchmarkCauses times explanations from the write, so the cluster's own time to find the fault is included.
+func BenchmarkCauses(b *testing.B) {
+	var lags []time.Duration
+	for _, c := range troubles() {
+		lags = append(lags, newRig(b, await.Options{}).explains(c))
+	}
+	b.ReportMetric(percentile(lags, 50).Seconds(), "p50-s")
+	b.ReportMetric(percentile(lags, 100).Seconds(), "worst-s")
+	b.ReportMetric(0, "ns/op")
 }

@@ -3,6 +3,7 @@ package await_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -11,18 +12,20 @@ import (
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
-func TestCausesAreReportedWhileTheWaitGoesOn(t *testing.T) {
-	t.Parallel()
+// trouble is an object that will not become ready after another is written, and what its wait must say.
+type trouble struct {
+	obj, before object
+	want        []string
+}
+
+func troubles() map[string]trouble {
 	web := func(image string, edits ...tc.Edit) object { return tc.Deployment(here, "web", image, 3, edits...) }
 	mounts := func(source string, fields tc.Map) tc.Edit {
 		return tc.InPod("volumes", []tc.Map{{"name": "v", source: fields}})
 	}
 	noAccount := tc.InPod("serviceAccountName", "nobody")
 	noPods := tc.New("v1", "ResourceQuota", here, "none", tc.Set("spec.hard.pods", "0"))
-	for name, c := range map[string]struct {
-		obj, before object
-		want        []string
-	}{
+	return map[string]trouble{
 		"image pull":        {obj: web(tc.ImageUnpullable), want: []string{"3 pods, such as web-", `cannot pull image "` + tc.ImageUnpullable}},
 		"crash loop":        {obj: web(tc.ImageCrashing), want: []string{"exited with code 3", "CrashLoopBackOff", "  | " + tc.CrashLog}},
 		"out of memory":     {obj: web(tc.ImageOutOfMemory), want: []string{"OOMKilled"}},
@@ -41,16 +44,25 @@ func TestCausesAreReportedWhileTheWaitGoesOn(t *testing.T) {
 			obj: web(tc.ImageReady, mounts("persistentVolumeClaim", tc.Map{"claimName": "data"})), before: tc.Claim(here, "data"),
 			want: []string{`claim "data" is unbound`},
 		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := parallelRig(t, await.Options{})
-			if c.before == noPods {
-				r.ready(c.before).succeeds()
-			} else if c.before != nil {
-				r.write(c.before)
-			}
-			r.ready(c.obj).says(c.want...)
-		})
+	}
+}
+
+// explains returns how long after the write the wait had said it all.
+func (r *rig) explains(c trouble) time.Duration {
+	if c.before != nil {
+		if before := r.ready(c.before); c.before.GetKind() == "ResourceQuota" {
+			before.succeeds()
+		}
+	}
+	from := time.Now()
+	r.ready(c.obj).says(c.want...)
+	return time.Since(from)
+}
+
+func TestCausesAreReportedWhileTheWaitGoesOn(t *testing.T) {
+	t.Parallel()
+	for name, c := range troubles() {
+		t.Run(name, func(t *testing.T) { parallelRig(t, await.Options{}).explains(c) })
 	}
 }
 
@@ -59,6 +71,13 @@ func TestAWaitHealsWithItsCause(t *testing.T) {
 	w := r.ready(tc.Deployment(here, "web", tc.ImageReady, 1, tc.NeedsSecret("key"))).says("not found")
 	r.write(tc.Secret(here, "key", nil))
 	w.succeeds()
+}
+
+func TestAFailureRepeatsACauseWhosePodHasGone(t *testing.T) {
+	r := parallelRig(t, await.Options{})
+	w := r.ready(tc.Job(here, "x", tc.ImageUnpullable)).says("cannot pull image")
+	r.write(tc.Job(here, "x", tc.ImageUnpullable, tc.Set("spec.activeDeadlineSeconds", 1)))
+	w.fails("DeadlineExceeded", "cannot pull image")
 }
 
 func TestABrokenStatefulSetPodIsNamedAsTheObstacle(t *testing.T) {

@@ -29,6 +29,13 @@ func (e evidence) Pods(namespace, selector string) []*corev1.Pod {
 	return watch.Decode[corev1.Pod](e.see(watch.Matching(watch.Pods, namespace, selector, "").Advisory()).Objects)
 }
 
+// sparing is evidence that polls pods. When they are being deleted, all change and few changes matter.
+type sparing struct{ evidence }
+
+func (s sparing) Pods(namespace, selector string) []*corev1.Pod {
+	return watch.Decode[corev1.Pod](s.see(watch.Matching(watch.Pods, namespace, selector, "").Sample(sampleSize).Advisory()).Objects)
+}
+
 func (e evidence) ReplicaSets(namespace, selector, revision string) []*appsv1.ReplicaSet {
 	q := watch.Matching(replicaSets, namespace, selector, "").Once(revision).Advisory()
 	return watch.Decode[appsv1.ReplicaSet](e.see(q).Objects)

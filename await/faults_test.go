@@ -113,6 +113,21 @@ func TestTheServerIsAskedBeforeATimeout(t *testing.T) {
 	r.start(nearDeadline{t.Context(), time.Now().Add(2 * time.Second)}, r.Ready, await.Request{Object: written}).succeeds()
 }
 
+func TestATimeoutOwnsUpToAServerThatHasNotAnswered(t *testing.T) {
+	r := parallelRig(t, await.Options{})
+	r.proxy.Inject(fp.All, fp.Hang)
+	request := await.Request{Object: r.write(ingress("web"))}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+	defer cancel()
+	r.start(ctx, r.Ready, request).fails("timed out", "answer")
+}
+
+func TestAnObjectThatMayNotBeSeenFailsTheWait(t *testing.T) {
+	r := parallelRig(t, await.Options{CheckAfter: brief})
+	r.proxy.Inject(fp.All, fp.Status(403))
+	r.ready(ingress("web")).fails("grant get on ingresses", "Forbidden")
+}
+
 // nearDeadline announces a deadline but does not enforce it, so that a loaded machine cannot miss it.
 type nearDeadline struct {
 	context.Context

@@ -16,6 +16,14 @@ func (w *wait) describe(verdict rules.Verdict, causes []string) Progress {
 	for _, cause := range causes {
 		progress.Causes = append(progress.Causes, w.clean(cause))
 	}
+	switch {
+	case len(causes) > 0:
+		w.lastCauses = progress.Causes
+	case verdict.State == rules.Failed: // a Job that fails may take its pods with it
+		for _, cause := range w.lastCauses {
+			progress.Causes = append(progress.Causes, "earlier, "+cause)
+		}
+	}
 	return progress
 }
 

@@ -20,7 +20,9 @@ type readiness struct {
 	inherited map[string]bool
 	// backerAwaited says that a workload behind the Service has a wait of its own.
 	backerAwaited bool
-	goneAt        time.Time
+	// starting says that the Service has an endpoint that is not ready.
+	starting bool
+	goneAt   time.Time
 }
 
 func (r *readiness) judge(s rules.Snapshot) rules.Verdict {
@@ -110,5 +112,5 @@ func (d *deletion) judge(s rules.Snapshot) rules.Verdict {
 }
 
 func (d *deletion) explain(s rules.Snapshot, verdict rules.Verdict) (rules.Verdict, []string) {
-	return verdict, explain.Undeleted(s.Object, evidence{d.wait}, time.Now())
+	return verdict, explain.Undeleted(s.Object, sparing{evidence{d.wait}}, time.Now())
 }

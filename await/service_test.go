@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/readywatch/pulumi-kubernetes/await"
 	"github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
@@ -23,6 +24,15 @@ func TestAServiceWaitsWhileSomethingCanBackIt(t *testing.T) {
 		"our workload":   func(r *rig) { r.write(tc.StatefulSet(here, "web", tc.ImageHeld, 1)) },
 		"a pod not ours": func(r *rig) { cluster.Apply(r.t, tc.Pod(r.ns, "web", tc.ImageHeld)) },
 		"a set not ours": func(r *rig) { cluster.Apply(r.t, tc.ReplicaSet(r.ns, "web", tc.ImageHeld, 1)) },
+		"an endpoint, where pods may not be listed": func(r *rig) {
+			r.proxy.Inject(faultproxy.Verb("list", "watch"), faultproxy.Status(403))
+			r.ready(tc.Service(here, "web")).succeeds("may not be listed")
+			cluster.Apply(r.t, tc.Pod(r.ns, "web", tc.ImageUnready))
+			tc.Eventually(r.t, "it is an endpoint", func() bool {
+				endpoints, err := cluster.Client().CoreV1().Endpoints(r.ns).Get(r.t.Context(), "web", metav1.GetOptions{})
+				return err == nil && len(endpoints.Subsets) > 0
+			})
+		},
 		"without listing": func(r *rig) {
 			r.proxy.Inject(faultproxy.Verb("list", "watch"), faultproxy.Status(403))
 			r.write(tc.Deployment(here, "web", tc.ImageHeld, 1))
@@ -33,6 +43,7 @@ func TestAServiceWaitsWhileSomethingCanBackIt(t *testing.T) {
 			back(r)
 			w := r.ready(tc.Service(here, "web")).outlasts(pause)
 			r.release()
+			cluster.Node().Treat(r.ns, tc.ImageUnready, tc.ImageReady)
 			w.succeeds()
 		})
 	}

@@ -17,8 +17,8 @@ const (
 	lastCall = time.Second
 	// inquest is how long a hopeless wait may spend on finding its causes.
 	inquest = 1500 * time.Millisecond
-	// lockout is how long a wait bears with being forbidden to see its object at all.
-	lockout = 30 * time.Second
+	// lockout is how many checks a wait bears with being forbidden to see its object at all.
+	lockout = 10
 )
 
 // goal is what a wait is for. Its methods never block: they look at what is
@@ -40,10 +40,12 @@ type wait struct {
 	explainAt         time.Time
 	failedAt, seenAt  time.Time
 	lastCallAt, asked time.Time
+	lastCalled        bool
 
-	shown    Progress
-	statuses map[string]bool
-	advised  bool
+	shown      Progress
+	lastCauses []string
+	statuses   map[string]bool
+	advised    bool
 	// logs keeps each container's last output in view while newer output is being read.
 	logs map[string][]string
 }
@@ -74,6 +76,9 @@ func (w *wait) run(ctx context.Context, g goal) (Result, error) {
 		case verdict.State == rules.Failed && (stopping || w.explained()):
 			return Result{Object: s.Object}, &Error{What: "the wait failed", Status: progress.Status, Causes: progress.Causes}
 		case stopping:
+			if state := w.subject.State(); w.lastCalled && state.Err == nil && state.Confirmed.Before(w.lastCallAt) {
+				progress.Causes = append(progress.Causes, "the server did not answer the last check in time, so this may be out of date")
+			}
 			return Result{Object: s.Object}, w.interrupted(ctx, progress)
 		}
 		w.show(progress)
@@ -99,8 +104,8 @@ func (w *wait) assess(g goal, s rules.Snapshot) (verdict rules.Verdict, causes [
 	} else if verdict = g.judge(s); verdict.State == rules.Ready {
 		return verdict, nil
 	}
-	if !w.lastCallAt.IsZero() && w.reached(w.lastCallAt) {
-		w.lastCallAt, w.explainAt = time.Time{}, w.started
+	if !w.lastCallAt.IsZero() && !w.lastCalled && w.reached(w.lastCallAt) {
+		w.lastCalled, w.explainAt = true, w.started
 		w.refreshViews()
 	}
 	if !s.Gone && (verdict.State == rules.Failed || w.reached(w.explainAt)) {
@@ -115,7 +120,7 @@ func (w *wait) assess(g goal, s rules.Snapshot) (verdict rules.Verdict, causes [
 	}
 	if !state.Denied || !apierrors.IsForbidden(state.Err) {
 		w.seenAt = time.Now()
-	} else if w.reached(w.seenAt.Add(lockout)) {
+	} else if w.reached(w.seenAt.Add(lockout * w.options.CheckAfter)) {
 		verdict = rules.Verdict{State: rules.Failed, Message: "the object may be neither read nor watched; grant get on " + w.req.Resource.Resource}
 	}
 	return verdict, causes

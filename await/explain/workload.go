@@ -54,11 +54,10 @@ func asWorkload(obj *unstructured.Unstructured) (workload, bool) {
 func (w workload) explain(c Cluster) Report {
 	// Until the controller has seen the write, every pod is of an earlier revision.
 	observed, _, _ := unstructured.NestedInt64(w.Object, "status", "observedGeneration")
-	pods := c.Pods(w.GetNamespace(), w.selector)
 	if observed < w.GetGeneration() && w.GetKind() != "Job" {
-		return Report{Causes: w.refusals(pods, c)}
+		return Report{Causes: w.refusals(nil, c)}
 	}
-	pods = slices.DeleteFunc(slices.Clone(pods), func(p *corev1.Pod) bool {
+	pods := slices.DeleteFunc(slices.Clone(c.Pods(w.GetNamespace(), w.selector)), func(p *corev1.Pod) bool {
 		// Other controllers replace a pod that has failed, and leave it lying.
 		return p.DeletionTimestamp != nil || p.Status.Phase == corev1.PodFailed && w.GetKind() != "Job"
 	})

@@ -110,8 +110,13 @@ func Judge(s Snapshot) Verdict {
 	case judge == nil:
 		return ready("")
 	}
-	if s.Gone || s.Object.GetDeletionTimestamp() != nil {
+	switch {
+	case s.Written != nil && s.Object.GetUID() != s.Written.GetUID():
+		return failed("another object has taken its name")
+	case s.Gone || s.Object.GetDeletionTimestamp() != nil:
 		return deleted(s, judge(s))
+	case s.Written != nil && s.Object.GetGeneration() < s.Written.GetGeneration():
+		return unobserved
 	}
 	return judge(s)
 }

@@ -75,6 +75,16 @@ func TestKindsWithNoRuleAreReady(t *testing.T) {
 	}
 }
 
+func TestAVerdictIsKeyedToTheWrite(t *testing.T) {
+	written := &unstructured.Unstructured{Object: parse[map[string]any](t, "{apiVersion: v1, kind: Namespace, metadata: {uid: a, generation: 2}}")}
+	earlier, other := written.DeepCopy(), written.DeepCopy()
+	earlier.SetGeneration(1)
+	other.SetUID("b")
+	for obj, want := range map[*unstructured.Unstructured]rules.State{written: rules.Ready, earlier: rules.Waiting, other: rules.Failed} {
+		assert.Equal(t, want, rules.Judge(rules.Snapshot{Object: obj, Written: written}).State)
+	}
+}
+
 func TestNamespace(t *testing.T) {
 	check(t, "v1", "Namespace", []example{
 		{name: "new", want: rules.Ready},
@@ -113,8 +123,9 @@ func TestVolume(t *testing.T) {
 		{name: "available", status: "phase: Available", want: rules.Ready},
 		{name: "bound", status: "phase: Bound", want: rules.Ready},
 		{name: "failed", status: "phase: Failed, message: no recycler", want: rules.Failed, says: "no recycler"},
-		{name: "released", spec: "claimRef: {uid: u}", status: "phase: Released", want: rules.Ready, warning: "claimRef"},
-		{name: "released and just freed", status: "phase: Released"},
+		{name: "released", spec: "persistentVolumeReclaimPolicy: Retain, claimRef: {uid: u}", status: "phase: Released", want: rules.Ready, warning: "claimRef"},
+		{name: "released, to be reclaimed", spec: "persistentVolumeReclaimPolicy: Delete, claimRef: {uid: u}", status: "phase: Released"},
+		{name: "released and just freed", spec: "persistentVolumeReclaimPolicy: Retain", status: "phase: Released"},
 	})
 }
 

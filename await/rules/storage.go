@@ -38,7 +38,8 @@ func volume(v *corev1.PersistentVolume, _ Snapshot) Verdict {
 	case corev1.VolumeFailed:
 		return failed("%s", Join("the volume failed", v.Status.Reason, v.Status.Message))
 	case corev1.VolumeReleased:
-		if v.Spec.ClaimRef != nil && v.Spec.ClaimRef.UID != "" {
+		// Under any other policy, or once its claimRef is cleared, it is about to move on.
+		if v.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain && v.Spec.ClaimRef != nil && v.Spec.ClaimRef.UID != "" {
 			return ready("Released").warning("the volume is Released, so no claim can bind it; clear spec.claimRef to reuse it")
 		}
 	}

@@ -80,6 +80,9 @@ func (h *Hub) Follow(resource schema.GroupVersionResource, written *unstructured
 
 // Get reads a path once, such as that of an OpenAPI document.
 func (h *Hub) Get(ctx context.Context, path string) ([]byte, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(h.ctx, cancel)()
 	return h.client.get(ctx, request{path: path})
 }
 
