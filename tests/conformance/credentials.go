@@ -52,10 +52,11 @@ var credentialScenarios = []Scenario{
 
 func (t *trial) useCredentialPlugin() {
 	t.writeFile("token", fp.Token)
-	t.user = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
+	t.connection.BearerToken = ""
+	t.connection.ExecProvider = &clientcmdapi.ExecConfig{
 		APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
 		Command: "sh", Args: []string{"-c", credentialScript, t.dir},
-	}}
+	}
 }
 
 func (t *trial) connectByCredentialPlugin() {

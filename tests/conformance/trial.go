@@ -10,10 +10,11 @@ import (
 	"strings"
 	"time"
 
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/rest"
 
 	"github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
 	"github.com/readywatch/pulumi-kubernetes/tests/plugin"
+	"github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
 // trial is one run of a scenario. Only the scenario's goroutine may use it.
@@ -27,10 +28,10 @@ type trial struct {
 	dir   string
 	proxy *faultproxy.Proxy
 
-	// config, env and user shape the provider's next start.
-	config plugin.Map
-	env    []string
-	user   *clientcmdapi.AuthInfo
+	// config, env and connection shape the provider's next start.
+	config     plugin.Map
+	env        []string
+	connection *rest.Config
 	// timeout is customTimeouts for the operations that follow.
 	timeout time.Duration
 
@@ -50,6 +51,7 @@ func (t *trial) setUp() {
 	t.must(err)
 	t.proxy, err = faultproxy.Start(t.cluster.Config())
 	t.must(err)
+	t.connection = t.proxy.Config()
 }
 
 func (t *trial) cleanUp() {
@@ -85,9 +87,8 @@ func (t *trial) transcript() string {
 // provider returns the provider, which starts on first use.
 func (t *trial) provider() *plugin.Plugin {
 	if t.running == nil {
-		kubeconfig, err := t.proxy.Kubeconfig(t.user)
-		t.must(err)
-		t.config["kubeconfig"] = kubeconfig
+		t.config["kubeconfig"] = testcluster.KubeconfigFor(t.connection)
+		var err error
 		t.running, err = plugin.Start(t.ctx, t.binary, t.env...)
 		t.must(err)
 		t.started = append(t.started, t.running)
