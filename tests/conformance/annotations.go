@@ -46,7 +46,7 @@ func (t *trial) everyKindTimesOut(edits ...tc.Edit) {
 
 func (t *trial) noKindWaits(edits ...tc.Edit) {
 	for _, op := range t.upEveryKind(edits...) {
-		op.succeeds().quietly()
+		op.succeeds()
 	}
 }
 

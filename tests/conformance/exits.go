@@ -21,9 +21,13 @@ var exits = []Scenario{
 	}},
 	{Name: "engine-killed/hung-credential-plugin", Target: exitTarget, run: func(t *trial) { endsItsChild(t, t.killEngine) }},
 	{Name: "shutdown/idle", run: func(t *trial) {
+		t.connect()
+		t.shutDown()
+	}},
+	{Name: "unused-watches-close", run: func(t *trial) {
 		t.ensure(t.deployment(tc.ImageReady))
 		t.eventually(func() bool { return t.proxy.OpenWatches() == 0 }, "a watch that nothing needs is still open")
-		t.shutDown()
+		t.verdictAt(time.Now())
 	}},
 	{Name: "shutdown/during-a-wait", run: func(t *trial) {
 		t.up(t.deployment(tc.ImageHeld)).waits()

@@ -69,7 +69,7 @@ var explanations = []explanation{
 		return t.deployment(tc.ImageReady, mounts(fields{"persistentVolumeClaim": fields{"claimName": "data"}}))
 	}, "Pod", "Unschedulable", []string{`unbound|not bound|to bind`}},
 	{"unbound-claim", func(t *trial) object { return t.claim() }, "Event", "ProvisioningFailed", []string{`storage ?class.*test-`}},
-	{"no-ingress-address", (*trial).ingress, "", "", []string{`address|hostname|load ?balancer`}},
+	{"no-ingress-address", (*trial).backedIngress, "", "", []string{`address|hostname|load ?balancer`}},
 	{"no-load-balancer", func(t *trial) object { return tc.Service(t.ns, app, noSelector, loadBalancer) }, "", "", []string{`address|load ?balancer`}},
 }
 

@@ -48,7 +48,7 @@ var faults = []fault{
 	}},
 	{name: "410-for-5s", lasts: 5 * time.Second, strike: func(t *trial) func() {
 		defer t.proxy.EndWatches()
-		return t.proxy.Inject(fp.Watches, fp.Expired)
+		return t.proxy.Inject(resumedWatches, fp.Expired)
 	}},
 	{name: "no-list-or-watch-permission", setUp: forbid("list", "watch")},
 	{name: "no-watch-permission", setUp: forbid("watch")},
@@ -80,10 +80,13 @@ func forbid(verbs ...string) func(*trial) {
 	return func(t *trial) { t.proxy.Inject(fp.Verb(verbs...), fp.Status(http.StatusForbidden)) }
 }
 
+// resumedWatches are those that can be too old. A streaming list starts afresh.
+var resumedWatches = fp.Watches.And(fp.Not(fp.StreamingLists))
+
 // forceRelist ends the watches, and has the server forget the versions that the next ones resume from.
 func forceRelist(t *trial) func() {
 	defer t.proxy.EndWatches()
-	return t.proxy.Inject(fp.Watches.And(fp.Not(fp.StreamingLists)).First(max(1, t.proxy.OpenWatches())), fp.Expired)
+	return t.proxy.Inject(resumedWatches.First(max(1, t.proxy.OpenWatches())), fp.Expired)
 }
 
 // serveListsAsOf acts as a server without streaming lists whose cache stopped when o was last written.

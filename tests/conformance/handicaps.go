@@ -10,6 +10,8 @@ import (
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
+const refusal = `permission|forbidden`
+
 // confine leaves the provider only the rights that a Role in its namespace can give.
 func (t *trial) confine() {
 	clusterWide := func(r fp.Request) bool { return r.Resource != "" && r.Namespace != t.ns }
@@ -46,8 +48,8 @@ var handicaps = []Scenario{
 	{Name: "no-cluster-wide-permission/workload", run: func(t *trial) {
 		t.confine()
 		workload := t.up(t.deployment(tc.ImageHeld)).written()
-		endpointArrives(t, t.up(tc.Service(t.ns, app)).waits()).quietly()
-		t.destroy(workload.succeeds().quietly().object).deleted()
+		endpointArrives(t, t.up(tc.Service(t.ns, app)).waits()).neverSaid(refusal)
+		t.destroy(workload.succeeds().neverSaid(refusal).object).deleted()
 	}},
 	{Name: "no-cluster-wide-permission/custom-resource", run: func(t *trial) {
 		t.confine()

@@ -76,10 +76,15 @@ var services = []Scenario{
 	{Name: "external-name", run: needsNoEndpoint(tc.Set("spec", fields{"type": "ExternalName", "externalName": "db.example.test"}))},
 }
 
+// backedIngress makes all that [trial.ingress] needs but an address, and returns it.
+func (t *trial) backedIngress() object {
+	t.given(tc.Service(t.ns, "backend"), tc.Deployment(t.ns, "backend", tc.ImageReady, 1))
+	return t.ingress()
+}
+
 var ingresses = []Scenario{
 	{Name: "address", run: func(t *trial) {
-		t.given(tc.Service(t.ns, "backend"), tc.Deployment(t.ns, "backend", tc.ImageReady, 1))
-		op := t.up(t.ingress()).waits()
+		op := t.up(t.backedIngress()).waits()
 		addressArrives(t, op)
 		op.quietly()
 	}},

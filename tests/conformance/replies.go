@@ -34,7 +34,7 @@ var lostReplies = []Scenario{
 	}},
 	{Name: "create/never-arrived", run: func(t *trial) {
 		t.proxy.Inject(fp.Writes.First(1), fp.Reset)
-		t.up(t.deployment(tc.ImageReady)).succeedsAt(rolledOut(1, 1)...).tracked()
+		t.up(t.deployment(tc.ImageReady)).succeeds().left(rolledOut(1, 1)...).tracked()
 	}},
 	{Name: "create/unanswered-until-the-timeout", run: func(t *trial) {
 		t.connect()

@@ -46,6 +46,9 @@ var reports = []Scenario{
 		op.explains(t.up, `pull`).neverSaid(`crash|` + tc.CrashLog)
 		op.neverSaid(`crash|` + tc.CrashLog)
 	}},
+	{Name: "blames-a-revision-rolled-back-to", run: func(t *trial) {
+		rollBack(t).says(`secret.*gate`)
+	}},
 	{Name: "masks-a-secret-object", run: func(t *trial) {
 		t.ensure(tc.Secret(t.ns, "login", map[string]string{"PASSWORD": password}))
 		crashLogging(t, tc.NeedsSecret("login")).neverSaid(password).fails(`login with .* was refused`)

@@ -63,6 +63,15 @@ func leavesPods(t *trial, o object) {
 	t.up(tc.With(o, tc.InContainer("image", tc.ImageHeld))).succeedsAt(count("observedGeneration", 2))
 }
 
+// rollBack returns a Deployment to its first revision, whose pods now wait for the gate.
+func rollBack(t *trial) *operation {
+	t.openGate()
+	first := t.ensure(t.deployment(tc.ImageReady, gated))
+	t.ensure(t.deployment(tc.ImageReady + "-2"))
+	t.discard(t.gate())
+	return t.up(first)
+}
+
 var onDelete = tc.Set("spec.updateStrategy.type", "OnDelete")
 
 func deadline(seconds int) tc.Edit { return tc.Set("spec.progressDeadlineSeconds", seconds) }
@@ -80,11 +89,7 @@ var deployments = []Scenario{
 		t.up(t.deployment(tc.ImageHeld, deadline(600))).waits().after(t.release).succeedsAt(count("availableReplicas", 1))
 	}},
 	{Name: "rollback", run: func(t *trial) {
-		t.openGate()
-		first := t.ensure(t.deployment(tc.ImageReady, gated))
-		t.ensure(t.deployment(tc.ImageReady + "-2"))
-		t.discard(t.gate())
-		t.up(first).waits().says(`secret.*gate`).after(t.openGate).succeedsAt(rolledOut(3, 1)...)
+		rollBack(t).waits().after(t.openGate).succeedsAt(rolledOut(3, 1)...)
 	}},
 	{Name: "paused", run: func(t *trial) {
 		t.ensure(t.deployment(tc.ImageReady))
