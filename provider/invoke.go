@@ -20,6 +20,7 @@ import (
 var functions = map[string]func(*session, context.Context, wire.Properties) ([]*unstructured.Unstructured, error){
 	"kubernetes:yaml:decode":         (*session).decodeYAML,
 	"kubernetes:kustomize:directory": (*session).kustomizeDirectory,
+	"kubernetes:helm:template":       (*session).helmTemplate,
 }
 
 func (p *provider) Invoke(ctx context.Context, req *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
