@@ -23,6 +23,8 @@ type session struct {
 	secrets *redact.Redactor
 	// staying holds the URNs of the charts that this run has shown are not being uninstalled.
 	staying sync.Map
+	// releaseCharts carries each Release's chart from its Check to the calls that follow.
+	releaseCharts sync.Map
 
 	// work ends with Cancel.
 	work   context.Context
