@@ -1,7 +1,4 @@
 // Pulumi-resource-kubernetes is the plugin that the Pulumi engine starts.
-//
-//	pulumi-resource-kubernetes [engine's flags] ENGINE_ADDRESS
-//	pulumi-resource-kubernetes --version
 package main
 
 import (
@@ -11,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -19,23 +15,37 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/readywatch/pulumi-kubernetes/internal/child"
+	"github.com/readywatch/pulumi-kubernetes/internal/identity"
 	"github.com/readywatch/pulumi-kubernetes/provider"
 )
 
-// version is the release of the published SDKs that this build matches.
-var version = "4.32.0"
+const usage = `Readywatch, a Kubernetes provider for Pulumi. The Pulumi CLI starts it.
+
+  pulumi-resource-kubernetes ENGINE_ADDRESS  serve one engine
+  pulumi-resource-kubernetes                 print a port for PULUMI_DEBUG_PROVIDERS=kubernetes:PORT
+  pulumi-resource-kubernetes --version       print the version that it answers to
+`
+
+// version is set by the linker in a build for another release of the SDKs.
+var version = identity.Version
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "pulumi-resource-kubernetes:", err)
+		fmt.Fprintln(os.Stderr, identity.Binary+":", err)
 		os.Exit(1)
 	}
 }
 
 func run(args []string) error {
-	if slices.Contains(args, "--version") || slices.Contains(args, "-version") {
-		_, err := fmt.Println(installedVersion())
-		return err
+	for _, arg := range args {
+		switch arg {
+		case "--version", "-version":
+			_, err := fmt.Println(installedVersion())
+			return err
+		case "--help", "-help", "-h":
+			_, err := fmt.Print(usage)
+			return err
+		}
 	}
 	// The engine shows stderr to users, and client-go logs there what we report or retry.
 	klog.SetLogger(logr.Discard())
@@ -62,7 +72,7 @@ func engineAddress(args []string) string {
 // installedVersion answers to the version that `pulumi plugin install` was given,
 // which names the plugin's directory, since the engine warns of a lower one.
 func installedVersion() string {
-	if installed, ok := strings.CutPrefix(filepath.Base(filepath.Dir(os.Args[0])), "resource-kubernetes-v"); ok {
+	if installed, ok := identity.CachedVersion(filepath.Dir(os.Args[0])); ok {
 		return installed
 	}
 	return version
