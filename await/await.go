@@ -2,7 +2,6 @@ package await
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,10 +47,10 @@ type Result struct {
 
 // Waiter runs waits on one cluster, and shares watches among them. It is safe for concurrent use.
 type Waiter struct {
-	options Options
-	hub     *watch.Hub
-	closed  chan struct{}
-	close   sync.Once
+	options  Options
+	hub      *watch.Hub
+	lifetime context.Context
+	stop     context.CancelFunc
 
 	workloads workloads
 	customs   customKinds
@@ -67,12 +66,14 @@ func New(l *link.Link, o Options) (*Waiter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Waiter{options: o, hub: hub, closed: make(chan struct{})}, nil
+	w := &Waiter{options: o, hub: hub}
+	w.lifetime, w.stop = context.WithCancel(context.Background())
+	return w, nil
 }
 
 // Close cancels the waits and ends their watches. It leaves the link open.
 func (w *Waiter) Close() {
-	w.close.Do(func() { close(w.closed) })
+	w.stop()
 	w.hub.Close()
 }
 

@@ -71,7 +71,7 @@ func (w *wait) run(ctx context.Context, g goal) (Result, error) {
 			return w.succeed(s.Object, verdict), nil
 		}
 		progress := w.describe(verdict, causes)
-		stopping := ctx.Err() != nil || w.isClosed()
+		stopping := ctx.Err() != nil || w.lifetime.Err() != nil
 		switch {
 		case verdict.State == rules.Failed && (stopping || w.explained()):
 			return Result{Object: s.Object}, &Error{What: "the wait failed", Status: progress.Status, Causes: progress.Causes}
@@ -82,7 +82,7 @@ func (w *wait) run(ctx context.Context, g goal) (Result, error) {
 			return Result{Object: s.Object}, w.interrupted(ctx, progress)
 		}
 		w.show(progress)
-		w.sleep(ctx.Done(), w.closed)
+		w.sleep(ctx.Done(), w.lifetime.Done())
 	}
 }
 
@@ -160,13 +160,4 @@ func (w *wait) interrupted(ctx context.Context, last Progress) *Error {
 		err.Err = context.DeadlineExceeded
 	}
 	return err
-}
-
-func (w *Waiter) isClosed() bool {
-	select {
-	case <-w.closed:
-		return true
-	default:
-		return false
-	}
 }
