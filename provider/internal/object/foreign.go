@@ -22,9 +22,9 @@ func Departures(wanted, live *unstructured.Unstructured) []value.Change {
 	return value.Changes(value.PruneMap(live.Object, wanted.Object), wanted.Object)
 }
 
-// Reword leaves out of a failure the whole object that the server may quote.
+// Reword puts a failure in plain words, without the whole object that the server may quote.
 func Reword(err error) error {
-	return &worded{echoedObject.ReplaceAllString(err.Error(), "Invalid value"), err}
+	return &worded{plainly.Replace(echoedObject.ReplaceAllString(err.Error(), "Invalid value")), err}
 }
 
 // ChangingGroups lists the API groups in which this run creates or updates a CRD.

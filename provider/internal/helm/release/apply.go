@@ -1,0 +1,182 @@
+package release
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/kube"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilrand "k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/object"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
+)
+
+const noPatch = "{}"
+
+// Create posts objects, and leaves the server's replies in their place.
+func (k *kubeClient) Create(list kube.ResourceList, _ ...kube.ClientCreateOption) (*kube.Result, error) {
+	if k.failure != nil {
+		return nil, k.failure // post-delete hooks must not run while the objects are there
+	}
+	return &kube.Result{}, k.inOrder(list, k.create)
+}
+
+func (k *kubeClient) create(ctx context.Context, info *resource.Info) error {
+	obj := objectOf(info)
+	if prefix := obj.GetGenerateName(); info.Name == "" && prefix != "" { // as the server would, so that a retry makes no second one
+		info.Name = prefix[:min(len(prefix), 58)] + utilrand.String(5)
+		obj.SetName(info.Name)
+	}
+	// Before there is a revision, Helm writes only crds/ and the namespace, which may exist.
+	shared := k.history.own == 0 && !k.uninstalls
+	var live *unstructured.Unstructured
+	err := cluster.Retry(ctx, func() (err error) {
+		var resent bool
+		live, resent, err = k.send(ctx, info, http.MethodPost, obj)
+		if apierrors.IsAlreadyExists(err) && !premature(err) && (shared || resent || (isHook(info) && (k.resumes || k.uninstalls))) {
+			live, err = k.Cluster.Get(ctx, refOf(info))
+		}
+		return err
+	}, func(err error, elapsed time.Duration) bool { return premature(err) && elapsed < cluster.Patience })
+	if err != nil {
+		return fmt.Errorf("cannot create %s: %w", describe(info), err)
+	}
+	if !shared && !isHook(info) {
+		k.mu.Lock()
+		k.created = append(k.created, info)
+		k.mu.Unlock()
+	}
+	k.wrote(info, live)
+	return nil
+}
+
+// premature reports whether a write was refused for a reason that passes by itself.
+func premature(err error) bool {
+	return apierrors.IsConflict(err) || (err != nil && (strings.Contains(err.Error(), "object is being deleted") ||
+		strings.Contains(err.Error(), "error looking up service account")))
+}
+
+// Update brings the cluster from what earlier revisions left to targets. Unlike
+// Helm's, it also takes back the objects and fields that a failed revision added.
+func (k *kubeClient) Update(_, targets kube.ResourceList, _ ...kube.ClientUpdateOption) (*kube.Result, error) {
+	result := &kube.Result{}
+	versions, obsolete, err := k.earlierObjects(targets)
+	if err == nil {
+		err = k.inOrder(targets, func(ctx context.Context, info *resource.Info) error {
+			return k.update(ctx, info, versions[identityOf(info)])
+		})
+	}
+	if err == nil {
+		_, err = k.removeAll(obsolete)
+	}
+	if err == nil && k.spec.RecreatePods {
+		err = k.inOrder(targets.Difference(k.created), k.recreatePods)
+	}
+	return result, err
+}
+
+// earlierObjects returns each object as earlier revisions had it, and the objects that current lacks.
+func (k *kubeClient) earlierObjects(current kube.ResourceList) (versions map[identity][]*unstructured.Unstructured, obsolete kube.ResourceList, _ error) {
+	kept := map[identity]bool{}
+	for _, info := range current {
+		kept[identityOf(info)] = true
+	}
+	versions = map[identity][]*unstructured.Unstructured{}
+	for _, text := range k.earlier {
+		list, _, err := k.locate(text, false)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, info := range list {
+			id := identityOf(info)
+			if versions[id] == nil && !kept[id] {
+				obsolete = append(obsolete, info)
+			}
+			versions[id] = append(versions[id], objectOf(info))
+		}
+	}
+	return versions, obsolete, nil
+}
+
+func (k *kubeClient) update(ctx context.Context, info *resource.Info, earlier []*unstructured.Unstructured) error {
+	if info.Name == "" {
+		return k.create(ctx, info)
+	}
+	if len(earlier) == 0 {
+		earlier = append(earlier, objectOf(info))
+	}
+	var live *unstructured.Unstructured
+	err := cluster.Retry(ctx, func() (err error) {
+		if live, err = k.Cluster.Get(ctx, refOf(info)); err != nil {
+			return err
+		}
+		if k.spec.ForceUpdate {
+			objectOf(info).SetResourceVersion(live.GetResourceVersion())
+			live, _, err = k.send(ctx, info, http.MethodPut, objectOf(info))
+			return err
+		}
+		for i := 0; i < len(earlier) && err == nil; i++ {
+			live, err = k.patch(ctx, info, earlier[i], live)
+		}
+		return err
+	}, func(err error, elapsed time.Duration) bool { return premature(err) && elapsed < cluster.Patience })
+	if apierrors.IsNotFound(err) {
+		objectOf(info).SetResourceVersion("")
+		return k.create(ctx, info)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot update %s: %w", describe(info), err)
+	}
+	k.wrote(info, live)
+	return nil
+}
+
+func (k *kubeClient) patch(ctx context.Context, info *resource.Info, before, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	kind, patch, err := object.ThreeWayPatch(before, objectOf(info), live)
+	if err != nil || string(patch) == noPatch {
+		return live, err
+	}
+	live, _, err = k.Cluster.Send(about(ctx, info), refOf(info), k.write(http.MethodPatch, string(kind), patch))
+	return live, err
+}
+
+func (k *kubeClient) send(ctx context.Context, info *resource.Info, method string, obj *unstructured.Unstructured) (_ *unstructured.Unstructured, resent bool, _ error) {
+	body, err := json.Marshal(obj.Object)
+	if err != nil {
+		return nil, false, err
+	}
+	return k.Cluster.Send(about(ctx, info), refOf(info), k.write(method, runtime.ContentTypeJSON, body))
+}
+
+func (k *kubeClient) write(method, contentType string, body []byte) cluster.Write {
+	return cluster.Write{Method: method, ContentType: contentType, Body: body, Manager: fieldManager, Quiet: k.spec.DisableOpenapiValidation}
+}
+
+func (k *kubeClient) wrote(info *resource.Info, live *unstructured.Unstructured) {
+	live.SetManagedFields(nil)
+	info.Object = live
+	k.Waiter.Wrote(live)
+}
+
+// about makes the server's warnings, such as of an unknown field, name their object.
+func about(ctx context.Context, info *resource.Info) context.Context {
+	return report.To(ctx, naming{ctx, describe(info)})
+}
+
+type naming struct {
+	outer context.Context
+	name  string
+}
+
+func (n naming) Status(message string) { report.Statusf(n.outer, "%s: %s", n.name, message) }
+func (n naming) Warn(message string)   { report.Warnf(n.outer, "%s: %s", n.name, message) }
+func (n naming) Waiting()              { report.Waiting(n.outer) }
