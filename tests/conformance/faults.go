@@ -146,7 +146,13 @@ func (f fault) duringWait(t *trial) {
 func (f fault) duringWrite(t *trial) {
 	t.connect()
 	end := f.begin(t)
-	t.up(t.deployment(tc.ImageReady)).after(end).succeeds().left(rolledOut(1, 1)...).tracked()
+	op := t.up(t.deployment(tc.ImageReady)).after(end).written()
+	if !op.over() { // the rollout's time is the cluster's, not the provider's
+		due, written := t.due, time.Now()
+		t.reaches(op.object, rolledOut(1, 1)...)
+		t.due = due.Add(time.Since(written))
+	}
+	op.succeeds().left(rolledOut(1, 1)...).tracked()
 }
 
 func (f fault) duringDeletion(t *trial) {
