@@ -17,12 +17,26 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/readywatch/pulumi-kubernetes/schema/translate"
 )
 
 //go:generate go run ./gen
 
 //go:embed schema.json.gz
 var compressed string
+
+//go:embed metadata.json.gz
+var metadata string
+
+// Metadata returns the OpenAPI definitions of an object's metadata, by name.
+func Metadata() (definitions map[string]*translate.Definition, err error) {
+	reader, err := gzip.NewReader(strings.NewReader(metadata))
+	if err == nil {
+		err = json.NewDecoder(reader).Decode(&definitions)
+	}
+	return definitions, err
+}
 
 // JSON returns the schema as compact JSON, without a version. Each call
 // decompresses it anew, so that it takes no memory in runs that never ask for it.

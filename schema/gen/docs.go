@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/options"
+	"github.com/readywatch/pulumi-kubernetes/schema/translate"
 )
 
 const (
@@ -40,7 +41,7 @@ func optionRows(prefix string, declared []options.Declaration) string {
 			kind += ", secret"
 		}
 		fmt.Fprintf(&rows, "| %s | %s | %s | %s | %s |\n",
-			code(prefix+d.Name), kind, code(shownDefault(d)), code(optionVariable(d)), cellEscaper.Replace(d.Description))
+			code(prefix+d.Name), kind, code(shownDefault(d)), code(translate.OptionVariable(d)), cellEscaper.Replace(d.Description))
 		rows.WriteString(optionRows(prefix+d.Name+".", d.Fields))
 	}
 	return rows.String()

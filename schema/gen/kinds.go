@@ -8,21 +8,19 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/readywatch/pulumi-kubernetes/schema/translate"
 )
 
 // kindsTable writes the Go source of package kinds' table: a slice, which the
 // linker lays out, where a map would be built at every start.
-func kindsTable(a *api) ([]byte, error) {
+func kindsTable(a *translate.API) ([]byte, error) {
 	rows := map[schema.GroupVersionKind]string{}
-	for _, o := range a.objects() {
-		e, served := a.endpoints[o.gvk]
-		if !served {
-			continue
-		}
+	for kind := range a.Served() {
 		// Plural and scope hold across versions.
-		for _, gvk := range append(retiredVersions(o.gvk.Kind), o.gvk) {
+		for _, gvk := range kind.Versions {
 			rows[gvk] = fmt.Sprintf("{%q, %q, %q, Kind{%q, %t, %#v}},\n",
-				gvk.Group, gvk.Version, gvk.Kind, e.plural, e.namespaced, o.inputs())
+				gvk.Group, gvk.Version, gvk.Kind, kind.Plural, kind.Namespaced, kind.Inputs)
 		}
 	}
 	body := strings.Join(slices.Sorted(maps.Values(rows)), "")

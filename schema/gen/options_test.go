@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -18,22 +17,6 @@ var sampleOptions = []options.Declaration{
 	{Name: "client", Type: options.Object, TypeName: "Client", Description: "Limits.", Fields: []options.Declaration{
 		{Name: "qps", Type: options.Number, Env: "PULUMI_K8S_CLIENT_QPS", Description: "Rate."},
 	}},
-}
-
-func TestOnlyPublishedDefaultsReachProviderInputs(t *testing.T) {
-	t.Parallel()
-	pkg := &pschema.PackageSpec{Types: map[string]pschema.ComplexTypeSpec{}}
-	addProvider(pkg, sampleOptions)
-
-	assert.JSONEq(t, `{
-		"kubeconfig": {"type": "string", "secret": true, "description": "~/a | <b>", "defaultInfo": {"environment": ["KUBECONFIG"]}},
-		"ours": {"type": "boolean", "description": "New. The default is `+"`true`. When it is not set, `PULUMI_K8S_OURS`"+` applies."},
-		"client": {"$ref": "#/types/kubernetes:index:Client", "description": "Limits."}
-	}`, string(rawJSON(pkg.Provider.InputProperties)))
-	qps := pkg.Types["kubernetes:index:Client"].Properties["qps"]
-	assert.Equal(t, &pschema.DefaultSpec{Environment: []string{"PULUMI_K8S_CLIENT_QPS"}}, qps.DefaultInfo)
-	assert.Len(t, pkg.Config.Variables, len(sampleOptions))
-	assert.Nil(t, pkg.Config.Variables["kubeconfig"].DefaultInfo)
 }
 
 func rewrite(t *testing.T, page string) (string, error) {

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/readywatch/pulumi-kubernetes/schema/translate"
 )
 
 // earlierReleases has one release of each supported minor version before the
@@ -22,7 +24,7 @@ var earlierReleases = []string{
 }
 
 // loadAPI merges the definitions of every supported release.
-func loadAPI(ctx context.Context) (*api, error) {
+func loadAPI(ctx context.Context) (*translate.API, error) {
 	clientVersion, err := goCommand(ctx, "", "list", "-m", "-f", "{{.Version}}", "k8s.io/client-go")
 	if err != nil {
 		return nil, err
@@ -31,15 +33,15 @@ func loadAPI(ctx context.Context) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
-	merged := newAPI()
+	var docs []*translate.Document
 	for _, release := range releases {
 		doc, err := fetchDocument(ctx, release)
 		if err != nil {
 			return nil, fmt.Errorf("reading Kubernetes %s: %w", release, err)
 		}
-		merged.add(doc)
+		docs = append(docs, doc)
 	}
-	return merged, nil
+	return translate.Builtin(packageName, docs...), nil
 }
 
 // supportedReleases appends the release that client-go v0.x.y was cut from, v1.x.y.
@@ -53,7 +55,7 @@ func supportedReleases(earlier []string, clientVersion string) ([]string, error)
 	return append(slices.Clone(earlier), newest), nil
 }
 
-func fetchDocument(ctx context.Context, release string) (*document, error) {
+func fetchDocument(ctx context.Context, release string) (*translate.Document, error) {
 	// Outside our module, so that go.sum is left alone.
 	answer, err := goCommand(ctx, os.TempDir(), "mod", "download", "-json", "k8s.io/kubernetes@"+release)
 	if err != nil {
@@ -67,7 +69,7 @@ func fetchDocument(ctx context.Context, release string) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	var doc document
+	var doc translate.Document
 	err = json.Unmarshal(text, &doc)
 	return &doc, err
 }

@@ -1,4 +1,4 @@
-package main
+package translate
 
 import (
 	"encoding/json"
@@ -15,21 +15,26 @@ func parse[T any](t *testing.T, text string) *T {
 	return &value
 }
 
+func encode(t *testing.T, value any) string {
+	t.Helper()
+	text, err := json.Marshal(value)
+	require.NoError(t, err)
+	return string(text)
+}
+
 func TestTypeMapping(t *testing.T) {
 	t.Parallel()
 	const (
-		machinery   = "io.k8s.apimachinery.pkg."
-		extensions  = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions"
+		crds        = extensions + "pkg.apis.apiextensions"
 		anyJSON     = `{"$ref": "pulumi.json#/Any"}`
 		text        = `{"type": "string"}`
 		schemaProps = `{"$ref": "#/types/kubernetes:apiextensions.k8s.io/v1:JSONSchemaProps"}`
 	)
-	a := newAPI()
-	a.add(parse[document](t, `{"definitions": {
+	a := Builtin("kubernetes", parse[Document](t, `{"definitions": {
 		"io.k8s.api.core.v1.Pod": {"x-kubernetes-group-version-kind": [{"group": ""}]},
 		"io.k8s.api.rbac.v1.Role": {"x-kubernetes-group-version-kind": [{"group": "rbac.authorization.k8s.io"}]},
 		"`+machinery+`apis.meta.v1.DeleteOptions": {"x-kubernetes-group-version-kind": [{"group": "apps"}]},
-		"`+extensions+`.v1.CustomResourceDefinition": {"x-kubernetes-group-version-kind": [{"group": "apiextensions.k8s.io"}]}
+		"`+crds+`.v1.CustomResourceDefinition": {"x-kubernetes-group-version-kind": [{"group": "apiextensions.k8s.io"}]}
 	}}`))
 	ref := func(name string) string { return `{"$ref": "#/definitions/` + name + `"}` }
 	list := func(item string) string { return `{"type": "array", "items": ` + item + `}` }
@@ -40,6 +45,10 @@ func TestTypeMapping(t *testing.T) {
 		`{"type": "string", "format": "byte"}`:               text,
 		`{"type": "integer", "format": "int64"}`:             `{"type": "integer"}`,
 		`{"type": "number", "format": "double"}`:             `{"type": "number"}`,
+		`{"type": "object"}`:                                 dictionary(anyJSON),
+		`{"type": "array"}`:                                  list(anyJSON),
+		`{"x-kubernetes-preserve-unknown-fields": true}`:     anyJSON,
+		`{"x-kubernetes-int-or-string": true}`:               either(`{"type": "integer"}`, text),
 		dictionary(list(text)):                               dictionary(list(text)),
 		dictionary(ref(machinery + "api.resource.Quantity")): dictionary(text),
 		list(ref("io.k8s.api.core.v1.Container")):            list(`{"$ref": "#/types/kubernetes:core/v1:Container"}`),
@@ -49,20 +58,22 @@ func TestTypeMapping(t *testing.T) {
 		ref(machinery + "apis.meta.v1.FieldsV1"):             anyJSON,
 		ref(machinery + "runtime.RawExtension"):              anyJSON,
 		ref(machinery + "util.intstr.IntOrString"):           either(`{"type": "integer"}`, text),
-		ref(extensions + ".v1.JSON"):                         anyJSON,
-		ref(extensions + ".v1.JSONSchemaPropsOrBool"):        either(schemaProps, `{"type": "boolean"}`),
-		ref(extensions + ".v1.JSONSchemaPropsOrArray"):       either(schemaProps, list(anyJSON)),
-		ref(extensions + ".v1.JSONSchemaPropsOrStringArray"): either(schemaProps, list(text)),
+		ref(crds + ".v1.JSON"):                               anyJSON,
+		ref(crds + ".v1.JSONSchemaPropsOrBool"):              either(schemaProps, `{"type": "boolean"}`),
+		ref(crds + ".v1.JSONSchemaPropsOrArray"):             either(schemaProps, list(anyJSON)),
+		ref(crds + ".v1.JSONSchemaPropsOrStringArray"):       either(schemaProps, list(text)),
 	} {
-		assert.JSONEq(t, want, string(rawJSON(a.typeOf(parse[definition](t, openAPI)))), openAPI)
+		assert.JSONEq(t, want, encode(t, a.typeOf(parse[Definition](t, openAPI))), openAPI)
 	}
 }
 
 func TestPatchReferences(t *testing.T) {
 	t.Parallel()
 	ordinary, patch := refTo("kubernetes:core/v1:Container"), refTo("kubernetes:core/v1:ContainerPatch")
-	assert.Equal(t, patch, patchRef(ordinary))
-	assert.Equal(t, arrayOf(patch), patchRef(arrayOf(ordinary)))
-	assert.Equal(t, jsonType, patchRef(jsonType))
-	assert.Equal(t, oneOf(ordinary, stringType), patchRef(oneOf(ordinary, stringType)))
+	twins, lone := twins{"kubernetes:core/v1:Container": true}, refTo("kubernetes:core/v1:PodList")
+	assert.Equal(t, lone, twins.ref(lone))
+	assert.Equal(t, patch, twins.ref(ordinary))
+	assert.Equal(t, arrayOf(patch), twins.ref(arrayOf(ordinary)))
+	assert.Equal(t, anyType, twins.ref(anyType))
+	assert.Equal(t, oneOf(ordinary, stringType), twins.ref(oneOf(ordinary, stringType)))
 }

@@ -1,14 +1,6 @@
-package main
+package translate
 
-import (
-	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
-
-	"github.com/readywatch/pulumi-kubernetes/provider/options"
-)
-
-func init() {
-	extras = append(extras, func(pkg *pschema.PackageSpec) { addProvider(pkg, options.Declarations()) })
-}
+import "github.com/readywatch/pulumi-kubernetes/provider/options"
 
 // copiedBySDKs are the variables that published SDKs copy into an explicit
 // provider's inputs. Ours must copy the same ones, and no default values, or
@@ -35,13 +27,13 @@ var copiedBySDKs = map[string]bool{
 }
 
 // addProvider adds the options, as a provider resource's inputs and as stack configuration.
-func addProvider(pkg *pschema.PackageSpec, declared []options.Declaration) {
+func addProvider(pkg *Package, declared []options.Declaration) {
 	inputs := optionProperties(pkg, declared)
-	pkg.Provider = &pschema.ResourceSpec{
-		ObjectTypeSpec:  pschema.ObjectTypeSpec{Type: "object", Description: "A connection to one Kubernetes cluster."},
+	pkg.Provider = Resource{
+		Object:          Object{Type: "object", Description: "A connection to one Kubernetes cluster."},
 		InputProperties: inputs,
 	}
-	pkg.Config.Variables = map[string]pschema.PropertySpec{}
+	pkg.Config.Variables = map[string]Property{}
 	for name, property := range inputs {
 		property.DefaultInfo = nil
 		pkg.Config.Variables[name] = property
@@ -49,31 +41,32 @@ func addProvider(pkg *pschema.PackageSpec, declared []options.Declaration) {
 }
 
 // optionProperties also adds the types of nested options to pkg.
-func optionProperties(pkg *pschema.PackageSpec, declared []options.Declaration) map[string]pschema.PropertySpec {
-	properties := map[string]pschema.PropertySpec{}
+func optionProperties(pkg *Package, declared []options.Declaration) map[string]Property {
+	properties := map[string]Property{}
 	for _, d := range declared {
-		property := pschema.PropertySpec{
-			TypeSpec:    pschema.TypeSpec{Type: string(d.Type)},
+		property := Property{
+			Type:        Type{Type: string(d.Type)},
 			Description: optionDescription(d),
 			Secret:      d.Secret,
 		}
-		if variable := optionVariable(d); copiedBySDKs[variable] {
-			property.DefaultInfo = &pschema.DefaultSpec{Environment: []string{variable}}
+		if variable := OptionVariable(d); copiedBySDKs[variable] {
+			property.DefaultInfo = &DefaultInfo{Environment: []string{variable}}
 		}
 		if d.Type == options.Object {
-			name := packageName + ":index:" + d.TypeName
-			property.TypeSpec = refTo(name)
-			pkg.Types[name] = pschema.ComplexTypeSpec{ObjectTypeSpec: pschema.ObjectTypeSpec{
+			name := pkg.Name + ":index:" + d.TypeName
+			property.Type = refTo(name)
+			pkg.Types[name] = Object{
 				Type: "object", Description: d.Description, Properties: optionProperties(pkg, d.Fields),
-			}}
+			}
 		}
 		properties[d.Name] = property
 	}
 	return properties
 }
 
-// optionVariable adds KUBECONFIG, which is not declared because client-go reads it.
-func optionVariable(d options.Declaration) string {
+// OptionVariable names an option's environment variable. It adds KUBECONFIG,
+// which is not declared because client-go reads it.
+func OptionVariable(d options.Declaration) string {
 	if d.Name == "kubeconfig" {
 		return "KUBECONFIG"
 	}

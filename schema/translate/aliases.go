@@ -1,10 +1,9 @@
-package main
+package translate
 
 import (
 	"slices"
 	"strings"
 
-	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -41,7 +40,10 @@ var retired = map[string][]string{
 	"storage.k8s.io/v1beta1":                {"CSIDriver", "CSINode", "CSIStorageCapacity", "StorageClass", "VolumeAttachment"},
 }
 
-func retiredVersions(kind string) []schema.GroupVersionKind {
+func (a *API) retiredVersions(kind string) []schema.GroupVersionKind {
+	if a.custom {
+		return nil
+	}
 	var found []schema.GroupVersionKind
 	for apiVersion, kinds := range retired {
 		if slices.Contains(kinds, kind) {
@@ -52,27 +54,27 @@ func retiredVersions(kind string) []schema.GroupVersionKind {
 }
 
 // aliases names a kind's other API versions, so that moving between them keeps
-// the object. Kinds have moved between groups too, so only the name must match.
-func (a *api) aliases(gvk schema.GroupVersionKind) []pschema.AliasSpec {
-	versions := retiredVersions(gvk.Kind)
+// the object. Built-in kinds have moved between groups too, so only their names must match.
+func (a *API) aliases(gvk schema.GroupVersionKind) []Alias {
+	versions := a.retiredVersions(gvk.Kind)
 	for other := range a.endpoints {
-		if other.Kind == gvk.Kind {
+		if other.Kind == gvk.Kind && (!a.custom || other.Group == gvk.Group) {
 			versions = append(versions, other)
 		}
 	}
 	var tokens []string
 	for _, other := range versions {
 		if other != gvk {
-			tokens = append(tokens, token(other))
+			tokens = append(tokens, a.token(other))
 		}
 		if other.Group == "apiregistration.k8s.io" { // early SDKs left the domain out
-			tokens = append(tokens, strings.Replace(token(other), ".k8s.io", "", 1))
+			tokens = append(tokens, strings.Replace(a.token(other), ".k8s.io", "", 1))
 		}
 	}
 	slices.Sort(tokens)
-	var aliases []pschema.AliasSpec
+	var aliases []Alias
 	for _, t := range tokens {
-		aliases = append(aliases, pschema.AliasSpec{Type: t})
+		aliases = append(aliases, Alias{t})
 	}
 	return aliases
 }
