@@ -59,6 +59,9 @@ func (c *construction) readChart(ctx context.Context) error {
 	if c.chart, err = c.loadChart(ctx, args); err != nil {
 		return err
 	}
+	if c.chart.Metadata.Deprecated {
+		report.Warnf(ctx, "the chart %q is deprecated", c.chart.Name())
+	}
 	rendered, err := c.helm.Render(ctx, c.chart.Chart, c.chart.options)
 	if err != nil {
 		return err

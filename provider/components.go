@@ -14,6 +14,12 @@ import (
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/wire"
 )
 
+// typeNames words the types of JSON, and the kinds of Go that hold them.
+var typeNames = map[string]string{
+	"string": "a string", "number": "a number", "bool": "a boolean",
+	"array": "a list", "slice": "a list", "object": "an object", "struct": "an object",
+}
+
 // decodeArgs reads the inputs that T names, and ignores the rest.
 func decodeArgs[T any](inputs map[string]any) (args T, err error) {
 	text, err := json.Marshal(inputs)
@@ -21,7 +27,7 @@ func decodeArgs[T any](inputs map[string]any) (args T, err error) {
 		err = json.Unmarshal(text, &args)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("the input %s has a value of type %s where one of type %s belongs", wrong.Field, wrong.Value, wrong.Type.Kind())
+		err = fmt.Errorf("the input %s has %s where %s belongs", wrong.Field, typeNames[wrong.Value], typeNames[wrong.Type.Kind().String()])
 	}
 	return args, err
 }

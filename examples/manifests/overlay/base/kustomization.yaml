@@ -1,0 +1,4 @@
+configMapGenerator:
+  - name: reports
+    literals:
+      - FORMAT=csv

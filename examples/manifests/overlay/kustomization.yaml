@@ -1,0 +1,3 @@
+namePrefix: nightly-
+resources:
+  - base
