@@ -15,6 +15,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/helm"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/manifest"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/wire"
 )
 
@@ -82,14 +83,7 @@ func (s *session) helmTemplate(ctx context.Context, args wire.Properties) ([]*un
 		return nil, err
 	}
 	objects := rendered.All(func(hook helm.Hook) bool { return opts.IncludeTests || !hook.IsTest() })
-	for _, obj := range objects {
-		if opts.Namespace == "" || obj.GetNamespace() != "" {
-			continue
-		}
-		if namespaced, known := s.objects.Scope(ctx, obj.GroupVersionKind()); namespaced || !known {
-			obj.SetNamespace(opts.Namespace)
-		}
-	}
+	manifest.FillNamespace(objects, opts.Namespace, s.scope(ctx))
 	return objects, nil
 }
 

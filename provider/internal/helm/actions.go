@@ -2,13 +2,9 @@ package helm
 
 import (
 	"context"
-	"path/filepath"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/helmpath"
-	repo "helm.sh/helm/v4/pkg/repo/v1"
 )
 
 // This file serves releases, which Helm's own actions render.
@@ -18,10 +14,9 @@ import (
 // apply. It drops from c the dependencies that values turn off.
 func (c *Chart) Resolved(values map[string]any) (*chart.Chart, map[string]any, error) {
 	values = copyValues(values)
-	if err := chartutil.ProcessDependencies(c.Chart, values); err != nil {
+	if err := resolve(c.Chart, values); err != nil {
 		return nil, nil, err
 	}
-	applyDefaults(c.Chart, values)
 	bare := copyChart(c.Chart)
 	dropDefaults(bare)
 	return bare, values, nil
@@ -56,8 +51,7 @@ func (c *Client) RepositoryOf(name, version string) string {
 		if entry == nil {
 			continue
 		}
-		index, err := repo.LoadIndexFile(filepath.Join(c.repositoryCache(), helmpath.CacheIndexFile(entry.Name)))
-		if err == nil && index.Has(name, version) {
+		if _, err := c.savedIndex(entry.Name).find(name, version); err == nil {
 			return entry.Name
 		}
 	}

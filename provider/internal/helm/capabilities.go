@@ -28,9 +28,7 @@ func (c *Client) capabilities(ctx context.Context, ch *Chart, o RenderOptions) (
 	if served != nil && len(apis) == 0 {
 		apis = served.apis
 	}
-	if o.ServedAPIsOnly && served != nil {
-		caps.APIVersions = nil
-	}
+	// As with `helm template`, every built-in API version is said to be there too.
 	caps.APIVersions = slices.Concat(caps.APIVersions, apis)
 	switch {
 	case o.KubeVersion != "":

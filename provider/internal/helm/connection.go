@@ -20,8 +20,8 @@ import (
 
 // Configuration prepares Helm's actions for one operation in a namespace. They
 // use the provider's connection alone, and their requests end with ctx. Its
-// KubeClient is a *kube.Client. Capabilities is left for Helm to fill, which it
-// does after it has installed a chart's CRDs.
+// KubeClient is a *kube.Client. Capabilities is left unset, since installing a
+// chart's CRDs changes them.
 func (c *Client) Configuration(ctx context.Context, namespace string) (*action.Configuration, error) {
 	config, err := c.restConfig(ctx)
 	if err != nil {

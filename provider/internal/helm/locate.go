@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/helmpath"
@@ -41,8 +40,7 @@ func (c *Client) locate(src Source) (origin, error) {
 		return nil, fmt.Errorf("there is no such path, and no repository %q in %q; give the repository's URL, or add it with `helm repo add`", name, path)
 	}
 	site, err := c.newSite(entry.URL, src.Repository, entry)
-	saved := filepath.Join(c.repositoryCache(), helmpath.CacheIndexFile(name))
-	return &repository{site: site, client: c, src: src, chart: chartName, savedIndex: saved}, err
+	return &repository{site: site, client: c, src: src, chart: chartName, name: name}, err
 }
 
 // knownRepositories reads what `helm repo add` has written.

@@ -23,9 +23,8 @@ type RenderOptions struct {
 	// Name is the release's. An empty Namespace is the provider's.
 	Name, Namespace string
 	Values          map[string]any
-	// Upgrade and Revision set those fields of .Release. Zero is revision 1.
+	// Upgrade sets .Release.IsUpgrade instead of IsInstall.
 	Upgrade  bool
-	Revision int
 	SkipCRDs bool
 	// ClientOnly makes lookup find nothing. The cluster still gives the
 	// capabilities, unless KubeVersion and APIVersions do.
@@ -34,9 +33,6 @@ type RenderOptions struct {
 	Offline     bool
 	KubeVersion string
 	APIVersions []string
-	// ServedAPIsOnly gives charts the APIs that `helm install` does. Otherwise, as
-	// with `helm template`, every built-in API version is said to be there too.
-	ServedAPIsOnly bool
 	// Lenient leaves Lists whole, and passes over documents without a kind, with a warning.
 	Lenient      bool
 	PostRenderer postrenderer.PostRenderer
@@ -130,10 +126,9 @@ type validator func(ci.Charter, map[string]any) error
 
 // execute returns the text of each template.
 func (j *job) execute(ctx context.Context, own *chart.Chart, values map[string]any, validate validator) (map[string]string, error) {
-	if err := chartutil.ProcessDependencies(own, values); err != nil {
+	if err := resolve(own, values); err != nil {
 		return nil, err
 	}
-	applyDefaults(own, values)
 	if err := validate(own, values); err != nil {
 		return nil, fmt.Errorf("the values do not match values.schema.json of %w", err)
 	}
@@ -146,7 +141,7 @@ func (j *job) execute(ctx context.Context, own *chart.Chart, values map[string]a
 		"Capabilities": j.capabilities,
 		"Release": map[string]any{
 			"Name": j.Name, "Namespace": j.Namespace, "Service": "Helm",
-			"IsInstall": !j.Upgrade, "IsUpgrade": j.Upgrade, "Revision": max(j.Revision, 1),
+			"IsInstall": !j.Upgrade, "IsUpgrade": j.Upgrade, "Revision": 1,
 		},
 	})
 }

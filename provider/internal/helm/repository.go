@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"helm.sh/helm/v4/pkg/helmpath"
 	"helm.sh/helm/v4/pkg/registry"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 )
@@ -19,8 +21,8 @@ type repository struct {
 	client *Client
 	src    Source
 	chart  string
-	// savedIndex is the copy that `helm repo update` keeps, for a repository given by name.
-	savedIndex string
+	// name is set if the repository was given by its name.
+	name string
 }
 
 func (r *repository) address() string { return r.url.JoinPath(r.chart).String() }
@@ -64,14 +66,8 @@ func (r *repository) download(ctx context.Context, version string, withProvenanc
 
 // find prefers the saved index, so that a range moves only with `helm repo update`.
 func (r *repository) find(ctx context.Context, wanted string) (indexEntry, error) {
-	if r.savedIndex != "" {
-		saved, _ := r.client.indexes.do(ctx, r.savedIndex, func() (index, error) {
-			data, err := os.ReadFile(r.savedIndex)
-			if err != nil {
-				return nil, err
-			}
-			return parseIndex(data)
-		})
+	if r.name != "" {
+		saved, _ := r.client.indexes.do(ctx, r.name, func() (index, error) { return r.client.savedIndex(r.name), nil })
 		if entry, err := saved.find(r.chart, wanted); err == nil {
 			return entry, nil
 		}
@@ -91,6 +87,13 @@ func (r *repository) find(ctx context.Context, wanted string) (indexEntry, error
 		return entry, fmt.Errorf("repository %s: %w", shown(r.url.String()), err)
 	}
 	return entry, nil
+}
+
+// savedIndex reads the copy that `helm repo update` keeps. It is empty if there is none.
+func (c *Client) savedIndex(repository string) index {
+	data, _ := os.ReadFile(filepath.Join(c.repositoryCache(), helmpath.CacheIndexFile(repository)))
+	saved, _ := parseIndex(data)
+	return saved
 }
 
 // pickVersion returns the version that is spelled as wanted, or else the newest in that range.

@@ -23,7 +23,7 @@ const shortestEmbedded = 4
 // have reached: those that spell a secret, plainly or in base64, and those that
 // change when the chart is rendered again with the secrets altered. If that render
 // fails or gives other objects, every field but identity counts. Files in crds/ are
-// not templates, and have none.
+// not templates, and have none unless a post-renderer has had them.
 //
 // rendered must be what Render gave for the chart and options, and still unchanged.
 // The paths may lead through lists, and never to a name, a namespace or a kind.
@@ -58,8 +58,13 @@ func (c *Client) TraceSecrets(ctx context.Context, ch *Chart, o RenderOptions, r
 	return marks
 }
 
+// templated lists the objects that values can reach.
 func (r *Rendered) templated() []*unstructured.Unstructured {
-	return r.All(func(Hook) bool { return true })[len(r.CRDs):]
+	all := r.All(func(Hook) bool { return true })
+	if r.job.PostRenderer != nil {
+		return all
+	}
+	return all[len(r.CRDs):]
 }
 
 func identify(obj *unstructured.Unstructured) identity {

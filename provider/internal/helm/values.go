@@ -6,6 +6,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/manifest"
 )
@@ -43,6 +44,15 @@ func copyValue(v any) any {
 		}
 	}
 	return v
+}
+
+// resolve drops from a chart the dependencies that values turn off, and completes values.
+func resolve(c *chart.Chart, values map[string]any) error {
+	if err := chartutil.ProcessDependencies(c, values); err != nil {
+		return err
+	}
+	applyDefaults(c, values)
+	return nil
 }
 
 // applyDefaults completes values with those of a chart and its dependencies.
