@@ -28,7 +28,7 @@ func (c *construction) hooksOf(ctx context.Context, install *helm.Rendered) []ho
 	upgrade := install
 	if hooksAskWhichAction(c.chart.Chart.Chart) {
 		options := c.chart.options
-		options.Upgrade, options.Revision = true, 2
+		options.Upgrade = true
 		// Some charts refuse an upgrade until lookup finds their objects.
 		if again, err := c.helm.Render(report.To(ctx, nil), c.chart.Chart, options); err == nil {
 			upgrade = again
