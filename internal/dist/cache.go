@@ -64,12 +64,25 @@ func versionsIn(dir string) ([]string, error) {
 // IsOurs reports whether a cached version is Readywatch, however it was installed.
 func (c Cache) IsOurs(version string) bool {
 	cached, _ := c.entries(version)
-	info, err := buildinfo.ReadFile(filepath.Join(cached, Host.Binary()))
-	return err == nil && info.Path == mainPackage
+	return checkOurs(filepath.Join(cached, Host.Binary())) == nil
+}
+
+func checkOurs(binary string) error {
+	info, err := buildinfo.ReadFile(binary)
+	if err == nil && info.Path != mainPackage {
+		err = fmt.Errorf("it was built from %s", info.Path)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is not a build of Readywatch: %w", binary, err)
+	}
+	return nil
 }
 
 // Install makes a binary serve a version. It reports whether it shelved another provider.
 func (c Cache) Install(ctx context.Context, binary, version string) (kept bool, err error) {
+	if err := checkOurs(binary); err != nil {
+		return false, err
+	}
 	cached, shelved := c.entries(version)
 	if kept = c.holdsAnother(version); kept {
 		if err := move(cached, shelved); err != nil {

@@ -4,6 +4,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"os"
 	"os/signal"
@@ -49,6 +51,8 @@ func run(args []string) error {
 	}
 	// The engine shows stderr to users, and client-go logs there what we report or retry.
 	klog.SetLogger(logr.Discard())
+	// Helm logs through log and slog, past the redactor, and some of its lines quote values.
+	log.SetOutput(io.Discard)
 	child.AdoptOrphans()
 	// A dead engine breaks our stderr, which must not kill us before we have cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
