@@ -1,20 +1,39 @@
-VERSION ?= 4.32.0
-PLUGIN  ?= bin/pulumi-resource-kubernetes
+# Set these on the command line: docs/install.md explains them. Recipes read
+# them from the environment, which keeps paths with quotes or spaces whole.
+export VERSION   :=
+export PROJECT   :=
+export PLUGIN    :=
+export PLATFORMS :=
+export DIST      := dist
+export PORTABLE  := true
 
 # RACE=1 turns the race detector on for the tests that run the product in their own process.
 RACE ?=
 # Most tests wait on a cluster, so more of them run at once than there are cores.
 # Go's test cache cannot see that a test builds the plugin, hence -count.
 TESTFLAGS ?= -count=1 -parallel=8 -timeout=30m
+# The benchmarks to run, and how many times.
+BENCH ?= .
+RUNS  ?= 3
 
+DISTTOOL       := go run ./internal/dist/cmd/dist
 TOOLPATH       := go run ./tests/toolchain/cmd/toolpath
 OUT_OF_PROCESS := /tests/(e2e|conformance|demo|pulumicli)(/|$$)
 
-.PHONY: build demo test test-in-process test-end-to-end conformance lint generate tools clean
+.PHONY: build install uninstall dist demo test test-in-process test-end-to-end conformance bench lint generate tools clean
 .NOTPARALLEL:
 
 build:
-	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/pulumi-resource-kubernetes ./provider/cmd/pulumi-resource-kubernetes
+	@$(DISTTOOL) build -version "$$VERSION" -project "$$PROJECT"
+
+install:
+	@$(DISTTOOL) install -version "$$VERSION" -project "$$PROJECT" -binary "$$PLUGIN"
+
+uninstall:
+	@$(DISTTOOL) uninstall -version "$$VERSION" -project "$$PROJECT"
+
+dist:
+	@$(DISTTOOL) archives -version "$$VERSION" -platforms "$$PLATFORMS" -out "$$DIST" -portable="$$PORTABLE"
 
 demo:
 	@echo "Compiling the demo. The first run also builds the Pulumi CLI and etcd, which takes several minutes."
@@ -29,8 +48,12 @@ test-end-to-end: tools
 	go test $(TESTFLAGS) $$(go list ./... | grep -E '$(OUT_OF_PROCESS)')
 
 # PLUGIN=path judges another provider binary.
-conformance: $(if $(filter file,$(origin PLUGIN)),build)
-	go run ./tests/conformance/cmd/conformance -plugin '$(PLUGIN)'
+conformance: $(if $(PLUGIN),,build)
+	go run ./tests/conformance/cmd/conformance -plugin "$${PLUGIN:-bin/pulumi-resource-kubernetes}"
+
+# PEER=path measures the official provider beside ours.
+bench:
+	PEER='$(abspath $(PEER))' go test -tags benchmark ./tests/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -runs $(RUNS)
 
 lint:
 	linter=$$($(TOOLPATH) golangci-lint) && "$$linter" run --allow-serial-runners ./...
@@ -45,4 +68,4 @@ tools:
 	@$(TOOLPATH) control-plane plugin $(filter-out golangci-lint,$(notdir $(patsubst %/go.mod,%,$(wildcard tools/*/go.mod)))) >/dev/null
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

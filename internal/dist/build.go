@@ -43,8 +43,10 @@ func (p Platform) Binary() string {
 	return identity.Binary
 }
 
-// Build says how to compile the plugin. The working directory must be in the checkout.
+// Build says how to compile the plugin.
 type Build struct {
+	// Dir is in the checkout. It defaults to the working directory.
+	Dir      string
 	Version  string
 	Platform Platform
 	// Portable links no C library and records no paths, so that the binary is the
@@ -65,7 +67,7 @@ func (b Build) To(ctx context.Context, path string) error {
 // goTool runs a go command on the plugin's main package.
 func (b Build) goTool(ctx context.Context, command string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", append(append([]string{command, tagsFlag}, args...), mainPackage)...)
-	cmd.Env = append(os.Environ(), "GOOS="+b.Platform.OS, "GOARCH="+b.Platform.Arch)
+	cmd.Dir, cmd.Env = b.Dir, append(os.Environ(), "GOOS="+b.Platform.OS, "GOARCH="+b.Platform.Arch)
 	if b.Portable {
 		cmd.Env = append(cmd.Env, "CGO_ENABLED=0")
 	}

@@ -5,15 +5,18 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/readywatch/pulumi-kubernetes/internal/dist"
+	"github.com/readywatch/pulumi-kubernetes/internal/identity"
 )
 
 const (
 	// PluginVariable names the environment variable that gives [Plugin] a binary built already.
 	PluginVariable = "READYWATCH_PLUGIN"
 	// PluginName is the file name by which the Pulumi CLI knows the provider.
-	PluginName = "pulumi-resource-kubernetes"
+	PluginName = identity.Binary
 	// PluginVersion is the version that the provider under test reports.
-	PluginVersion = "4.32.0"
+	PluginVersion = identity.Version
 )
 
 var builtPlugin struct {
@@ -53,9 +56,7 @@ func buildPlugin(ctx context.Context) (string, error) {
 		// Go skips the link when its last output is current, but does not replace
 		// that file atomically, and other processes may be starting the plugin.
 		output, next := filepath.Join(dir, "output"), filepath.Join(dir, "next")
-		err := run(ctx, root, "go", "build", "-ldflags", "-s -w -X main.version="+PluginVersion,
-			"-o", output, "./provider/cmd/"+PluginName)
-		if err != nil {
+		if err := (dist.Build{Dir: root, Version: PluginVersion, Platform: dist.Host}).To(ctx, output); err != nil {
 			return err
 		}
 		if err := os.RemoveAll(next); err != nil {
