@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -14,6 +15,7 @@ import (
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/engine"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/redact"
 	"github.com/readywatch/pulumi-kubernetes/schema"
+	"github.com/readywatch/pulumi-kubernetes/schema/translate"
 )
 
 // provider is the plugin's gRPC service. The engine starts a process for each
@@ -26,6 +28,8 @@ type provider struct {
 	session atomic.Pointer[session]
 	secrets redact.Redactor
 	slots   engine.Slots
+	// packages holds a crd.Package for each translate.Release that Parameterize has made.
+	packages sync.Map
 	// life ends when the process is to exit.
 	life context.Context
 }
@@ -55,8 +59,21 @@ func (p *provider) GetSchema(_ context.Context, req *pulumirpc.GetSchemaRequest)
 	if req.GetVersion() != 0 {
 		return nil, fmt.Errorf("there is no version %d of the schema format", req.GetVersion())
 	}
+	if name := req.GetSubpackageName(); name != "" {
+		text, err := p.packageSchema(translate.Release{Name: name, Version: req.GetSubpackageVersion()})
+		return &pulumirpc.GetSchemaResponse{Schema: text}, err
+	}
 	text, err := schema.VersionedJSON(p.version)
 	return &pulumirpc.GetSchemaResponse{Schema: text}, err
+}
+
+// GetMapping offers no help in converting programs from Terraform, or from anything else.
+func (p *provider) GetMapping(context.Context, *pulumirpc.GetMappingRequest) (*pulumirpc.GetMappingResponse, error) {
+	return &pulumirpc.GetMappingResponse{}, nil
+}
+
+func (p *provider) GetMappings(context.Context, *pulumirpc.GetMappingsRequest) (*pulumirpc.GetMappingsResponse, error) {
+	return &pulumirpc.GetMappingsResponse{}, nil
 }
 
 // Attach serves a plugin that was started by hand, under PULUMI_DEBUG_PROVIDERS.

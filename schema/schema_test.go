@@ -78,12 +78,22 @@ func TestResourcesAgreeWithKinds(t *testing.T) {
 	for token, resource := range resources {
 		apiVersion, _ := resource.InputProperties["apiVersion"].Const.(string)
 		name, _ := resource.InputProperties["kind"].Const.(string)
-		if name == "Status" || strings.HasSuffix(name, "List") {
+		if name == "" || name == "Status" || strings.HasSuffix(name, "List") {
 			continue
 		}
 		kind, found := kinds.Lookup(kschema.FromAPIVersionAndKind(apiVersion, name))
 		require.True(t, found, token)
 		assert.Equal(t, kind.Inputs, slices.Sorted(maps.Keys(resource.InputProperties)), token)
+	}
+}
+
+func TestListQueriesFollowScope(t *testing.T) {
+	t.Parallel()
+	resources := load(t).Resources
+	assert.Contains(t, resources["kubernetes:core/v1:Pod"].ListInputs.Properties, "namespace")
+	assert.NotContains(t, resources["kubernetes:core/v1:Node"].ListInputs.Properties, "namespace")
+	for _, name := range []string{"PodList", "PodPatch", "Binding"} {
+		assert.Nil(t, resources["kubernetes:core/v1:"+name].ListInputs, name)
 	}
 }
 
