@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -42,6 +41,7 @@ func (p *provider) Configure(_ context.Context, req *pulumirpc.ConfigureRequest)
 }
 
 func (p *provider) CheckConfig(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
+	req.News = withStackConfig(req)
 	resp := &pulumirpc.CheckResponse{Inputs: req.GetNews()}
 	fail := func(property, reason string) {
 		resp.Failures = append(resp.Failures, &pulumirpc.CheckFailure{Property: property, Reason: reason})
@@ -53,7 +53,8 @@ func (p *provider) CheckConfig(_ context.Context, req *pulumirpc.CheckRequest) (
 		fail("", err.Error())
 		return resp, nil
 	}
-	if opts.StrictMode || (!given("strictMode") && strictStack()) {
+	// The stack's kubernetes:strictMode binds explicit providers too.
+	if opts.StrictMode || (!given("strictMode") && stackConfig()["strictMode"] == "true") {
 		if isDefaultProvider(urn.URN(req.GetUrn())) {
 			fail("", "strict mode prohibits the default provider; give each resource an explicit one")
 		}
@@ -80,13 +81,6 @@ func knownOptions(config map[string]any) (options.Options, error) {
 	known := maps.Clone(config)
 	maps.DeleteFunc(known, func(_ string, v any) bool { return value.HasUnknown(v) })
 	return options.Parse(known, os.Getenv)
-}
-
-// strictStack reads the stack's kubernetes:strictMode, which binds explicit providers too.
-func strictStack() bool {
-	var config map[string]any
-	_ = json.Unmarshal([]byte(os.Getenv("PULUMI_CONFIG")), &config) // often unset
-	return config["strictMode"] == "true"
 }
 
 func isDefaultProvider(u urn.URN) bool {

@@ -50,7 +50,7 @@ func (c *Client) Create(ctx context.Context, op Operation, inputs *unstructured.
 	live, err := w.run(ctx)
 	if shared && !op.Preview && apierrors.IsAlreadyExists(err) && !says(err, beingDeleted) {
 		if live, err = c.cluster.Get(ctx, w.ref); err == nil {
-			state.Borrowed = len(value.Changes(value.PruneMap(live.Object, inputs.Object), inputs.Object)) > 0
+			state.Borrowed = len(value.Changes(inPlaceOf(inputs, live).Object, inputs.Object)) > 0
 		}
 	}
 	switch {

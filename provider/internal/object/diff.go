@@ -72,7 +72,7 @@ func (c *Client) Diff(ctx context.Context, op Operation, old State, inputs *unst
 // baseline returns the part of the stored object that its inputs spoke of, and
 // gives it and the new inputs the same way to spell their identity.
 func (c *Client) baseline(old State, inputs *unstructured.Unstructured) *unstructured.Unstructured {
-	base := &unstructured.Unstructured{Object: value.PruneMap(old.Live.Object, old.Inputs.Object)}
+	base := inPlaceOf(old.Inputs, old.Live)
 	if old.Borrowed {
 		base = old.Inputs
 	}

@@ -19,6 +19,7 @@ func TestDiff(t *testing.T) {
 		secret     = "apiVersion: v1, kind: Secret, metadata: {name: a, namespace: default}, "
 		service    = "apiVersion: v1, kind: Service, metadata: {name: a, namespace: default}, "
 		pod        = "apiVersion: v1, kind: Pod, metadata: {name: a, namespace: default}, "
+		job        = "apiVersion: batch/v1, kind: Job, metadata: {name: a, namespace: default}, "
 		deployment = "apiVersion: apps/v1, kind: Deployment, metadata: {name: a, namespace: default}, "
 	)
 	for name, test := range map[string]struct {
@@ -39,8 +40,9 @@ func TestDiff(t *testing.T) {
 		"ignored":                   {old: pod + "spec: {containers: [{image: a}]}", new: pod + "spec: {containers: [{image: b}]}", ignore: []value.Path{{"spec", "containers", "*", "image"}}},
 		"ignored stringData":        {old: secret + "data: {a: YQ==}", new: secret + "stringData: {a: b}", ignore: []value.Path{{"stringData"}}},
 		"a second container":        {old: pod + "spec: {containers: [{image: a}]}", new: pod + "spec: {containers: [{image: a}, {image: b}]}", want: map[string]bool{"spec.containers[1]": true}},
-		"an unknown spec":           {old: deployment + "spec: {selector: {}}", new: deployment + "spec: " + value.Unknown, want: map[string]bool{"spec": false}},
+		"an unknown spec":           {old: deployment + "spec: {selector: {}}", new: deployment + "spec: " + value.Unknown, want: map[string]bool{"spec": true}},
 		"an unknown selector":       {old: deployment + "spec: {selector: {}}", new: deployment + "spec: {selector: " + value.Unknown + "}", want: map[string]bool{"spec.selector": true}},
+		"a Job's parallelism":       {old: job + "spec: {}", live: job + "spec: {parallelism: 1}", new: job + "spec: {parallelism: 1}", want: map[string]bool{"spec.parallelism": true}},
 		"another kind": {
 			token: "kubernetes:apiextensions.k8s.io:CustomResource",
 			old:   "apiVersion: a.b/v1, kind: A, metadata: {name: a}", new: "apiVersion: a.b/v1, kind: B, metadata: {name: a}", want: map[string]bool{"kind": true},

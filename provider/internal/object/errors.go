@@ -44,13 +44,18 @@ func lacksNamespace(err error) bool {
 	return ok && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces"
 }
 
-// conflicts lists the clashes with other field managers that made the server refuse an apply.
-func conflicts(err error) []metav1.StatusCause {
+// causes lists the fields that the server found fault with.
+func causes(err error) []metav1.StatusCause {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || status.ErrStatus.Details == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(status.ErrStatus.Details.Causes), func(cause metav1.StatusCause) bool {
+	return status.ErrStatus.Details.Causes
+}
+
+// conflicts lists the clashes with other field managers that made the server refuse an apply.
+func conflicts(err error) []metav1.StatusCause {
+	return slices.DeleteFunc(slices.Clone(causes(err)), func(cause metav1.StatusCause) bool {
 		return cause.Type != metav1.CauseTypeFieldManagerConflict
 	})
 }

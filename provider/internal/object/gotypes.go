@@ -40,6 +40,7 @@ type shape struct {
 
 type jsonField struct {
 	reflect.Type
+	// omitEmpty is set when a blank value is left out.
 	omitEmpty bool
 }
 
@@ -64,7 +65,8 @@ func addFields(fields map[string]jsonField, t reflect.Type) {
 		if name == "" && field.Anonymous {
 			addFields(fields, field.Type)
 		} else {
-			fields[name] = jsonField{field.Type, strings.Contains(flags, "omitempty")}
+			canBeEmpty := field.Type.Kind() != reflect.Pointer && field.Type.Kind() != reflect.Struct
+			fields[name] = jsonField{field.Type, canBeEmpty && strings.Contains(flags, "omitempty")}
 		}
 	}
 }

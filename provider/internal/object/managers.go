@@ -109,8 +109,8 @@ func (c *Client) adopt(ctx context.Context, ref cluster.Ref, live *unstructured.
 
 // inheritsAll reports whether err lists conflicts, and adoption would end them all.
 func (o ownership) inheritsAll(err error, live *unstructured.Unstructured) bool {
-	causes := conflicts(err)
-	return len(causes) > 0 && !slices.ContainsFunc(causes, func(cause metav1.StatusCause) bool {
+	clashes := conflicts(err)
+	return len(clashes) > 0 && !slices.ContainsFunc(clashes, func(cause metav1.StatusCause) bool {
 		return strings.Contains(cause.Message, "with subresource") ||
 			!slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 				return o.inherits(entry) && strings.HasPrefix(cause.Message, fmt.Sprintf("conflict with %q", entry.Manager))

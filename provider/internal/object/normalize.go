@@ -94,24 +94,10 @@ func respellFields(v map[string]any, fields map[string]jsonField) {
 		if !ok {
 			continue
 		}
-		if v[key] = respell(given, field.Type); v[key] == nil || (field.omitEmpty && isEmpty(v[key], field.Type)) {
+		if v[key] = respell(given, field.Type); v[key] == nil || (field.omitEmpty && isBlank(v[key])) {
 			delete(v, key)
 		}
 	}
-}
-
-// isEmpty reports whether omitempty leaves v out.
-func isEmpty(v any, t reflect.Type) bool {
-	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Struct {
-		return false
-	}
-	switch v := v.(type) {
-	case map[string]any:
-		return len(v) == 0
-	case []any:
-		return len(v) == 0
-	}
-	return v == "" || v == false || v == int64(0)
 }
 
 func roundTrip(v any, t reflect.Type) any {

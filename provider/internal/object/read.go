@@ -13,7 +13,6 @@ import (
 	"github.com/readywatch/pulumi-kubernetes/await"
 	"github.com/readywatch/pulumi-kubernetes/await/rules"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
-	"github.com/readywatch/pulumi-kubernetes/provider/internal/value"
 	"github.com/readywatch/pulumi-kubernetes/schema/kinds"
 )
 
@@ -30,7 +29,7 @@ func (c *Client) Refresh(ctx context.Context, op Operation, old State) (*State, 
 	}
 	normalize(old.Inputs)
 	if old.Live = live; !old.Borrowed {
-		old.Inputs = &unstructured.Unstructured{Object: value.PruneMap(live.Object, old.Inputs.Object)}
+		old.Inputs = inPlaceOf(old.Inputs, live)
 	}
 	if d.skips(c.opts.SkipAwait) {
 		return &old, nil

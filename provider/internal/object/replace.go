@@ -76,13 +76,14 @@ func touches(change value.Change, rule value.Path, stored map[string]any) bool {
 	if !rule[:depth].Contains(change.Path[:depth]) {
 		return false
 	}
-	if change.Old == nil {
+	// A Job's completions has its default only while parallelism is unset.
+	if change.Old == nil && rule[len(rule)-1] != "parallelism" {
 		change.Old = value.Prune(value.At(stored, change.Path...), change.New)
 	}
 	if change.New == value.Unknown && depth < len(rule) {
-		// To find what a replacement takes with it, the engine makes whole
-		// properties unknown. A workload must not go because its ConfigMap does.
-		return rule[0] == "metadata"
+		// The engine makes a property unknown when a resource that it names is deleted and
+		// created again. Programs rely on this to restart a workload with its new ConfigMap.
+		return true
 	}
 	return differsAt(change.Old, change.New, rule[depth:])
 }

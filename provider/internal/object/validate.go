@@ -76,6 +76,9 @@ func (c *Client) tolerating(ctx context.Context, op Operation, body *unstructure
 	write func() (*unstructured.Unstructured, error),
 ) (*unstructured.Unstructured, error) {
 	live, err := write()
+	for dropRefusedNulls(body, err) {
+		live, err = write()
+	}
 	if !op.FromChart || !cluster.IsMalformed(err) || (op.Preview && c.crds.isChanging(body)) {
 		return live, err
 	}
@@ -89,6 +92,23 @@ func (c *Client) tolerating(ctx context.Context, op Operation, body *unstructure
 	return write()
 }
 
+// dropRefusedNulls removes the nulls that err objects to, and reports whether there were
+// any. A POST prunes those that a custom kind does not allow, but an apply refuses them.
+func dropRefusedNulls(body *unstructured.Unstructured, err error) (dropped bool) {
+	for _, cause := range causes(err) {
+		if path := resolveField(body.Object, cause.Field); apierrors.IsInvalid(err) && path != nil && value.At(body.Object, path...) == nil {
+			removeField(body, path)
+			dropped = true
+		}
+	}
+	return dropped
+}
+
+func removeField(obj *unstructured.Unstructured, path value.Path) {
+	last := len(path) - 1
+	delete(value.At(obj.Object, path[:last]...).(map[string]any), path[last].(string))
+}
+
 // stripUnknownFields removes from obj the fields that the server does not know, and lists them.
 func (c *Client) stripUnknownFields(ctx context.Context, obj *unstructured.Unstructured) []value.Path {
 	const reportedAtOnce = 100
@@ -97,7 +117,7 @@ func (c *Client) stripUnknownFields(ctx context.Context, obj *unstructured.Unstr
 		before := len(stripped)
 		for _, name := range unknownFieldNames(c.tryCreate(ctx, obj)) {
 			if path := resolveField(obj.Object, name); path != nil {
-				delete(value.At(obj.Object, path[:len(path)-1]...).(map[string]any), path[len(path)-1].(string))
+				removeField(obj, path)
 				stripped = append(stripped, path)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
 	"github.com/readywatch/pulumi-kubernetes/tests/plugin"
@@ -42,6 +43,21 @@ func TestUnchangedInputsNeedNoRequest(t *testing.T) {
 	before := len(f.proxy.Requests(faultproxy.All))
 	f.up(r, web, plugin.OpSame)
 	assert.Len(t, f.proxy.Requests(faultproxy.All), before)
+}
+
+func TestBlanksThatTheServerFillsAreNoChange(t *testing.T) {
+	f := setUp(t, nil)
+	const rbac = "rbac.authorization.k8s.io/v1"
+	for _, obj := range []*unstructured.Unstructured{
+		tc.New(rbac, "Role", f.namespace, "none", tc.Set("rules", []string{})),
+		tc.New(rbac, "RoleBinding", f.namespace, "none", tc.Set("roleRef", tc.Map{"apiGroup": "", "kind": "Role", "name": "none"})),
+		tc.Service(f.namespace, "web", tc.Set("spec.ports", []tc.Map{{"port": 80, "targetPort": 0}})),
+	} {
+		r := f.create(obj)
+		f.up(r, obj, plugin.OpSame)
+		require.NoError(t, r.Refresh())
+		f.up(r, obj, plugin.OpSame)
+	}
 }
 
 func TestUpdateRemovesWhatLeftTheInputs(t *testing.T) {
@@ -159,13 +175,11 @@ func TestUnknownValues(t *testing.T) {
 	web := f.deployment()
 	r := f.create(web)
 	before := len(f.proxy.Requests(faultproxy.All))
-	for property, op := range map[string]plugin.Op{"spec": plugin.OpUpdate, "metadata": plugin.OpReplace} {
-		inputs := web.DeepCopy().Object
-		inputs[property] = plugin.Unknown()
-		step, err := r.Preview(inputs)
+	for path, op := range map[string]plugin.Op{"spec.replicas": plugin.OpUpdate, "spec": plugin.OpReplace, "metadata": plugin.OpReplace} {
+		step, err := r.Preview(tc.With(web, tc.Set(path, sdk.UnknownStringValue)).Object)
 		require.NoError(t, err)
-		assert.Equal(t, op, step.Op, property)
-		assert.True(t, step.Outputs[resource.PropertyKey(property)].IsComputed(), property)
+		assert.Equal(t, op, step.Op, path)
+		assert.True(t, step.Outputs.ContainsUnknowns(), path)
 	}
 	assert.Len(t, f.proxy.Requests(faultproxy.All), before)
 }
