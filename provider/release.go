@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
+	"strings"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -17,9 +17,6 @@ import (
 
 const releaseToken = "kubernetes:helm.sh/v3:Release"
 
-// releaseCharts carries each chart from its Check to the calls that follow.
-var releaseCharts sync.Map
-
 // releaseHandler serves Helm releases.
 type releaseHandler struct {
 	*session
@@ -29,7 +26,7 @@ type releaseHandler struct {
 func newReleaseHandler(s *session) resourceHandler {
 	return releaseHandler{s, &release.Client{
 		Cluster: s.cluster, Waiter: s.waiter, Objects: s.objects, Helm: s.helm, Options: s.opts,
-		Learn: s.learnPayload, Checked: &releaseCharts,
+		Learn: s.learnPayload, Checked: &s.releaseCharts,
 	}}
 }
 
@@ -61,8 +58,9 @@ func (h releaseHandler) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*
 		return nil, err
 	}
 	resp := encodeDiff(h.client.Diff(ctx, call, old, h.decodeRelease(req.GetNews()).values))
-	for name := range old.Drift { // it is in no inputs, so the engine must show it from the outputs
-		resp.DetailedDiff[value.Path{release.DriftKey, name}.String()] = &pulumirpc.PropertyDiff{Kind: pulumirpc.PropertyDiff_DELETE}
+	for path, change := range resp.GetDetailedDiff() {
+		// Drift is in no inputs, so the engine must show it from the outputs.
+		change.InputDiff = change.GetInputDiff() && !strings.HasPrefix(path, release.DriftKey)
 	}
 	return resp, nil
 }

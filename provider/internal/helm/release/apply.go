@@ -16,11 +16,8 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
-	"github.com/readywatch/pulumi-kubernetes/provider/internal/object"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
 )
-
-const noPatch = "{}"
 
 // Create posts objects, and leaves the server's replies in their place.
 func (k *kubeClient) Create(list kube.ResourceList, _ ...kube.ClientCreateOption) (*kube.Result, error) {
@@ -84,29 +81,6 @@ func (k *kubeClient) Update(_, targets kube.ResourceList, _ ...kube.ClientUpdate
 	return result, err
 }
 
-// earlierObjects returns each object as earlier revisions had it, and the objects that current lacks.
-func (k *kubeClient) earlierObjects(current kube.ResourceList) (versions map[identity][]*unstructured.Unstructured, obsolete kube.ResourceList, _ error) {
-	kept := map[identity]bool{}
-	for _, info := range current {
-		kept[identityOf(info)] = true
-	}
-	versions = map[identity][]*unstructured.Unstructured{}
-	for _, text := range k.earlier {
-		list, _, err := k.locate(text, false)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, info := range list {
-			id := identityOf(info)
-			if versions[id] == nil && !kept[id] {
-				obsolete = append(obsolete, info)
-			}
-			versions[id] = append(versions[id], objectOf(info))
-		}
-	}
-	return versions, obsolete, nil
-}
-
 func (k *kubeClient) update(ctx context.Context, info *resource.Info, earlier []*unstructured.Unstructured) error {
 	if info.Name == "" {
 		return k.create(ctx, info)
@@ -141,8 +115,8 @@ func (k *kubeClient) update(ctx context.Context, info *resource.Info, earlier []
 }
 
 func (k *kubeClient) patch(ctx context.Context, info *resource.Info, before, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	kind, patch, err := object.ThreeWayPatch(before, objectOf(info), live)
-	if err != nil || string(patch) == noPatch {
+	kind, patch, err := patchFor(before, objectOf(info), live)
+	if patch == nil {
 		return live, err
 	}
 	live, _, err = k.Cluster.Send(about(ctx, info), refOf(info), k.write(http.MethodPatch, string(kind), patch))

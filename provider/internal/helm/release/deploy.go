@@ -71,7 +71,7 @@ func (c *Client) deploy(ctx context.Context, call Call, old *State, inputs map[s
 // settled reports whether the release is already as a new revision would make it.
 func (d *deployment) settled() bool {
 	last := d.history.last()
-	return d.old != nil && len(d.old.Drift) == 0 &&
+	return d.old != nil && len(repairs(d.call, d.old)) == 0 &&
 		last != nil && last.Version == d.old.Status.Revision && last.Info.Status == common.StatusDeployed &&
 		d.old.Status.Status == last.Info.Status.String() &&
 		onlyInert(inputChanges(d.call, d.old, d.inputs)) && !d.edited(d.ctx, d.call, d.old, d.chart)

@@ -30,9 +30,7 @@ func (c *Client) Diff(ctx context.Context, call Call, old *State, inputs map[str
 	if c.Options.SkipUpdateUnreachable && cluster.IsUnreachable(c.Cluster.Reach(ctx)) {
 		return replacing(changes)
 	}
-	for name, problem := range old.Drift {
-		changes = append(changes, value.Change{Path: value.Path{DriftKey, name}, Old: problem})
-	}
+	changes = append(changes, repairs(call, old)...)
 	// A refresh calls Diff with no Check before it, and is not about the program's chart.
 	if chart := c.checkedChart(call.URN); chart != nil {
 		if chart.Metadata.Version == old.Status.Version && old.Inputs["chart"] == inputs["chart"] && c.edited(ctx, call, old, chart) {
@@ -46,6 +44,16 @@ func (c *Client) Diff(ctx context.Context, call Call, old *State, inputs map[str
 		}
 	}
 	return replacing(changes)
+}
+
+// repairs lists the drift that calls for an upgrade.
+func repairs(call Call, old *State) (changes []value.Change) {
+	for name, problem := range old.Drift {
+		if !within(call.IgnoreChanges, DriftKey, name) {
+			changes = append(changes, value.Change{Path: value.Path{DriftKey, name}, Old: problem})
+		}
+	}
+	return changes
 }
 
 func replacing(changes []value.Change) (diff object.Diff) {

@@ -71,8 +71,8 @@ func (k *kubeClient) driftOf(ctx context.Context, info *resource.Info) (problem 
 		return "", err
 	}
 	wanted := insistedOn(objectOf(info), live)
-	kind, patch, err := object.ThreeWayPatch(wanted, wanted, live)
-	if err != nil || string(patch) == noPatch {
+	kind, patch, err := patchFor(wanted, wanted, live)
+	if patch == nil {
 		return "", err
 	}
 	// The server may spell a value differently, or a webhook rewrite it. Only a dry run can tell.

@@ -1,21 +1,14 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"maps"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v4/pkg/kube"
-	releasev1 "helm.sh/helm/v4/pkg/release/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/resource"
 
@@ -29,7 +22,8 @@ const (
 	// parallelism bounds the requests that one release has in flight.
 	parallelism = 8
 	// discoveryLag is how long a kind may stay unlisted after its CRD is established.
-	discoveryLag = 3 * time.Second
+	discoveryLag = 5 * time.Second
+	hookSource   = "hook"
 )
 
 // kubeClient is what Helm's actions use to reach the cluster. Helm's own client
@@ -60,71 +54,6 @@ func (k *kubeClient) GetWaiter(strategy kube.WaitStrategy) (kube.Waiter, error) 
 	return waiter{k, strategy == kube.HookOnlyStrategy}, nil
 }
 
-// Build locates a manifest's objects. Helm validates only what it is about to
-// write; of other objects, those of a kind that is no longer served are left out.
-func (k *kubeClient) Build(reader io.Reader, validate bool) (kube.ResourceList, error) {
-	if k.call.Preview {
-		return nil, nil // their kinds and names may be for earlier resources of this run to provide or give up
-	}
-	text, err := io.ReadAll(reader)
-	if err != nil {
-		return nil, err
-	}
-	list, unserved, err := k.locate(string(text), validate)
-	if err == nil && validate && len(unserved) > 0 {
-		err = fmt.Errorf("cannot write %s: %w; if a CRD defines it, put that in the chart's crds/ or name its resource in dependsOn",
-			object.Describe(unserved[0]), &cluster.UnknownKindError{Kind: unserved[0].GroupVersionKind()})
-	}
-	if err != nil || k.uninstalls { // without a client, Helm leaves it to Delete to check who owns an object
-		return list, err
-	}
-	return list, k.giveClients(list)
-}
-
-func (k *kubeClient) locate(text string, patient bool) (list kube.ResourceList, unserved []*unstructured.Unstructured, _ error) {
-	objects, err := k.documents.objects(text)
-	if err != nil {
-		return nil, nil, err
-	}
-	ctx, cancel := k.step()
-	defer cancel()
-	for _, obj := range objects {
-		k.Learn(obj)
-		k.Objects.Declare(obj)
-		var mapping cluster.Mapping
-		err := cluster.Retry(ctx, func() (err error) {
-			mapping, err = k.Cluster.Map(ctx, obj.GroupVersionKind())
-			return err
-		}, func(err error, elapsed time.Duration) bool {
-			return patient && len(unserved) == 0 && cluster.IsUnknownKind(err) && elapsed < discoveryLag
-		})
-		switch {
-		case cluster.IsUnknownKind(err):
-			unserved = append(unserved, obj)
-		case err != nil:
-			return nil, nil, err
-		default:
-			list = append(list, k.infoOf(obj, mapping))
-		}
-	}
-	return list, unserved, nil
-}
-
-// infoOf copies obj's metadata, which Helm adds to, and shares the rest.
-func (k *kubeClient) infoOf(obj *unstructured.Unstructured, mapping cluster.Mapping) *resource.Info {
-	own := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
-	own.Object["metadata"] = runtime.DeepCopyJSONValue(obj.Object["metadata"])
-	scope, namespace := meta.RESTScopeRoot, ""
-	if mapping.Namespaced {
-		scope, namespace = meta.RESTScopeNamespace, cmp.Or(obj.GetNamespace(), k.spec.Namespace)
-	}
-	own.SetNamespace(namespace)
-	return &resource.Info{
-		Mapping:   &meta.RESTMapping{Resource: mapping.Resource, GroupVersionKind: obj.GroupVersionKind(), Scope: scope},
-		Namespace: namespace, Name: obj.GetName(), Object: own,
-	}
-}
-
 // inOrder visits kinds in the order given, and the objects of a kind concurrently. It stops after a kind that fails.
 func (k *kubeClient) inOrder(list kube.ResourceList, visit func(context.Context, *resource.Info) error) error {
 	ctx, cancel := k.step()
@@ -136,7 +65,9 @@ func (k *kubeClient) inOrder(list kube.ResourceList, visit func(context.Context,
 		}
 		failures := make([]error, size)
 		var group errgroup.Group
-		group.SetLimit(parallelism)
+		if group.SetLimit(parallelism); len(ofKinds(list[:1], definitionKind)) > 0 {
+			group.SetLimit(1) // each can be a megabyte, which the client and the server copy several times
+		}
 		for i, info := range list[:size] {
 			group.Go(func() error {
 				failures[i] = visit(ctx, info)
@@ -163,10 +94,7 @@ func refOf(info *resource.Info) cluster.Ref {
 
 func describe(info *resource.Info) string { return object.Describe(objectOf(info)) }
 
-func isHook(info *resource.Info) bool {
-	_, hook := objectOf(info).GetAnnotations()[releasev1.HookAnnotation]
-	return hook
-}
+func isHook(info *resource.Info) bool { return info.Source == hookSource }
 
 // identity is the same for all versions of an object.
 type identity struct {

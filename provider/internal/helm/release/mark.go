@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -139,6 +140,10 @@ func (op *operation) beat(revision *releasev1.Release, lost func()) (stop func()
 				Method: http.MethodPatch, ContentType: string(types.MergePatchType), Manager: fieldManager, MetadataOnly: true,
 				Body: fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, heartbeatAnnotation, time.Now().UTC().Format(time.RFC3339)),
 			})
+			if apierrors.IsForbidden(err) {
+				report.Warnf(op.ctx, "another run of this stack could take %s for abandoned; grant patch on %s for its heartbeat", op, ref.Resource.Resource)
+				return
+			}
 			if err == nil && record.GetLabels()["status"] != status {
 				lost()
 			}

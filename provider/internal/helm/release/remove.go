@@ -26,22 +26,13 @@ const (
 	ownerNamespace = "meta.helm.sh/release-namespace"
 )
 
-// Delete deletes hooks, or in an uninstall all that any revision has left.
+// Delete deletes hooks, or in an uninstall the release's objects.
 func (k *kubeClient) Delete(list kube.ResourceList, _ metav1.DeletionPropagation) (*kube.Result, []error) {
 	var err error
-	uninstalling := k.uninstalls && !slices.ContainsFunc(list, isHook)
-	if uninstalling {
-		var obsolete kube.ResourceList
-		_, obsolete, err = k.earlierObjects(list)
-		list = slices.Concat(obsolete.Filter(func(info *resource.Info) bool { return !kept(objectOf(info)) }), list)
-	}
-	if err == nil {
-		k.going, err = k.removeAll(list)
-	}
-	if err == nil {
+	if k.going, err = k.removeAll(list); err == nil {
 		return &kube.Result{}, nil
 	}
-	if uninstalling {
+	if !slices.ContainsFunc(list, isHook) {
 		k.failure = err
 	}
 	return nil, []error{err}
@@ -56,6 +47,7 @@ func (k *kubeClient) removeAll(list kube.ResourceList) (going kube.ResourceList,
 			return fmt.Errorf("cannot delete %s: %w", describe(info), err)
 		}
 		if live != nil {
+			live.SetManagedFields(nil)
 			mu.Lock()
 			defer mu.Unlock()
 			going = append(going, &resource.Info{Mapping: info.Mapping, Namespace: info.Namespace, Name: info.Name, Object: live})
