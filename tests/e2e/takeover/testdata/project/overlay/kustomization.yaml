@@ -1,0 +1,6 @@
+namePrefix: overlaid-
+labels:
+  - pairs: [[.Labels]]
+configMapGenerator:
+  - name: settings
+    literals: [colour=blue]
