@@ -104,6 +104,7 @@ func TestCredentialsInAURLAreUsedAndNotShown(t *testing.T) {
 	for _, src := range []helm.Source{
 		{Chart: "other", Repository: helm.Repository{URL: address}},
 		{Chart: address + "/other.tgz?token=" + password},
+		{Chart: strings.Replace(address, "@", "/?@", 1) + "/other.tgz"},
 		{Chart: address + ":bad port/other.tgz"},
 	} {
 		assert.NotContains(t, newHome(t).refusal(t, src), password)

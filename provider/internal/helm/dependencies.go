@@ -11,6 +11,7 @@ import (
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/registry"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
 )
@@ -122,8 +123,8 @@ func dependencySource(wanted chart.Dependency, parent Source) Source {
 	homeURL, homeErr := url.Parse(home)
 	if other, err := url.Parse(wanted.Repository); err == nil && homeErr == nil && sameHost(homeURL, other) {
 		src.Repository = parent.Repository
-	} else if home == "" {
-		// A local chart's certificates can only be meant for its dependencies, and give nothing away.
+	} else if registry.IsOCI(wanted.Repository) && home == "" {
+		// As in Helm, a local chart's certificates serve the registries of its dependencies.
 		src.Repository = Repository{CA: parent.Repository.CA, Cert: parent.Repository.Cert, Key: parent.Repository.Key}
 	}
 	src.Repository.URL = wanted.Repository

@@ -2,8 +2,10 @@ package helm
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,17 +18,21 @@ import (
 func TestIndexLayouts(t *testing.T) {
 	const usual = "apiVersion: v1\nentries:\n  web:\n  - name: web\n    urls:\n    - a.tgz\n    version: 1.10\ngenerated: now\n"
 	for name, text := range map[string]string{
-		"usual":          usual,
-		"CRLF and BOM":   "\ufeff" + strings.ReplaceAll(usual, "\n", "\r\n"),
-		"indented lists": "apiVersion: v1\nentries:\n    web:\n        - urls:\n            - a.tgz\n          version: '1.10'\n",
-		"wide dashes":    "apiVersion: v1\nentries:\n  web:\n  -   name: web\n      urls: [a.tgz]\n      version: 1.10\n",
-		"lone dashes":    "apiVersion: v1\nentries:\n  web:\n  -\n    urls: [a.tgz]\n    version: 1.10\n",
-		"flow":           "apiVersion: v1\nentries:\n  web:\n  - {urls: [a.tgz], version: 1.10}\n",
-		"alias":          "apiVersion: v1\nentries:\n  web:\n  - sources: &at [a.tgz]\n    urls: *at\n    version: 1.10\n",
-		"merge":          "apiVersion: v1\nbase: &b {urls: [a.tgz]}\nentries:\n  web:\n  - <<: *b\n    version: 1.10\n",
-		"JSON":           `{"apiVersion": "v1", "entries": {"web": [{"version": "1.10", "urls": ["a.tgz"], "home": "\/"}]}}`,
+		"usual":           usual,
+		"CRLF and BOM":    "\ufeff" + strings.ReplaceAll(usual, "\n", "\r\n"),
+		"indented lists":  "apiVersion: v1\nentries:\n    web:\n        - urls:\n            - a.tgz\n          version: '1.10'\n",
+		"wide dashes":     "apiVersion: v1\nentries:\n  web:\n  -   name: web\n      urls: [a.tgz]\n      version: 1.10\n",
+		"lone dashes":     "apiVersion: v1\nentries:\n  web:\n  -\n    urls: [a.tgz]\n    version: 1.10\n",
+		"no last newline": "apiVersion: v1\nentries:\n  web:\n  - urls: [a.tgz]\n    version: 1.10",
+		"flow":            "apiVersion: v1\nentries:\n  web:\n  - {urls: [a.tgz], version: 1.10}\n",
+		"alias":           "apiVersion: v1\nentries:\n  web:\n  - sources: &at [a.tgz]\n    urls: *at\n    version: 1.10\n",
+		"merge":           "apiVersion: v1\nbase: &b {urls: [a.tgz]}\nentries:\n  web:\n  - <<: *b\n    version: 1.10\n",
+		"JSON":            `{"apiVersion": "v1", "entries": {"web": [{"version": "1.10", "urls": ["a.tgz"], "home": "\/"}]}}`,
 	} {
-		parsed, err := parseIndex([]byte(text))
+		parsed, err := readIndex(func(to io.Writer) error {
+			_, err := io.Copy(to, iotest.OneByteReader(strings.NewReader(text)))
+			return err
+		})
 		require.NoError(t, err, name)
 		assert.Equal(t, index{"web": {{"1.10", []string{"a.tgz"}}}}, parsed, name)
 	}
@@ -49,8 +55,10 @@ func TestSkimmingFindsWhatHelmWrote(t *testing.T) {
 		}
 		data, err := yaml.Marshal(written)
 		require.NoError(t, err)
-		got, skimmed := skimIndex(data)
-		require.True(t, skimmed)
-		require.Equal(t, want, got)
+		s := skimmer{found: index{}}
+		_, err = s.Write(data)
+		require.NoError(t, err)
+		require.True(t, s.finish())
+		require.Equal(t, want, s.found)
 	})
 }

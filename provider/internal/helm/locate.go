@@ -102,11 +102,12 @@ func parseURL(address string) (*url.URL, error) {
 
 // shown is an address without the parts that may be credentials.
 func shown(address string) string {
-	address, _, _ = strings.Cut(address, "?")
 	scheme, rest, ok := strings.Cut(address, "://")
 	if !ok {
 		return address
 	}
-	authority, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + rest[strings.LastIndex(authority, "@")+1:]
+	// A password may hold an unescaped slash, so only a digest's @ is spared.
+	reference, _, _ := strings.Cut(rest, "@sha256:")
+	rest, _, _ = strings.Cut(rest[strings.LastIndex(reference, "@")+1:], "?")
+	return scheme + "://" + rest
 }

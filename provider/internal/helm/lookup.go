@@ -27,11 +27,12 @@ func (c *Client) newLookups() *lookups { return &lookups{client: c} }
 func (l *lookups) function(ctx context.Context) func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 		found, err := l.answers.do(ctx, [...]string{apiVersion, kind, namespace, name}, func() (map[string]any, error) {
-			return l.client.lookup(ctx, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
+			found, err := l.client.lookup(ctx, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
+			if apierrors.IsNotFound(err) || cluster.IsUnknownKind(err) {
+				return map[string]any{}, nil
+			}
+			return found, err
 		})
-		if apierrors.IsNotFound(err) || cluster.IsUnknownKind(err) {
-			return map[string]any{}, nil
-		}
 		// Templates can change what they are given.
 		return runtime.DeepCopyJSON(found), err
 	}

@@ -47,7 +47,7 @@ func findDownloader(pluginsDirs, scheme string) (downloader, error) {
 
 // getByPlugin speaks Helm's protocol for downloader plugins. They take TLS files by
 // path, so they get only those that the repositories file names.
-func (s *site) getByPlugin(ctx context.Context, file *url.URL, login Repository, content *boundedBuffer) error {
+func (s *site) getByPlugin(ctx context.Context, file *url.URL, login Repository, content *bounded) error {
 	plugin, err := findDownloader(s.pluginsDir, file.Scheme)
 	if err != nil {
 		return err

@@ -24,15 +24,15 @@ func PostRenderer(ctx context.Context, command string, args []string) postrender
 		given := len(bytes.TrimSpace(manifests.Bytes())) > 0
 		cmd := exec.CommandContext(ctx, command, args...)
 		cmd.Stdin = manifests
-		output := &boundedBuffer{limit: document.MaxFileSize}
-		err := runProgram(ctx, cmd, output)
-		if err == nil && given && len(bytes.TrimSpace(output.data.Bytes())) == 0 {
+		var output bytes.Buffer
+		err := runProgram(ctx, cmd, &bounded{to: &output, limit: document.MaxFileSize})
+		if err == nil && given && len(bytes.TrimSpace(output.Bytes())) == 0 {
 			err = errors.New("it printed nothing, which would delete every object; it must print the manifests on standard output")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("post-renderer %q: %w", command, err)
 		}
-		return &output.data, nil
+		return &output, nil
 	})
 }
 
@@ -41,7 +41,7 @@ type filter func(*bytes.Buffer) (*bytes.Buffer, error)
 // Run implements [postrenderer.PostRenderer].
 func (f filter) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) { return f(manifests) }
 
-func runProgram(ctx context.Context, cmd *exec.Cmd, output *boundedBuffer) error {
+func runProgram(ctx context.Context, cmd *exec.Cmd, output *bounded) error {
 	var complaint tail
 	cmd.Stdout, cmd.Stderr = output, &complaint
 	err := child.Run(ctx, cmd)

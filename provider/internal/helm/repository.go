@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,11 +74,9 @@ func (r *repository) find(ctx context.Context, wanted string) (indexEntry, error
 		}
 	}
 	live, err := r.client.indexes.do(ctx, []any{r.url.String(), r.login}, func() (index, error) {
-		data, err := r.get(ctx, r.url.JoinPath(indexFile), maxIndexSize)
-		if err != nil {
-			return nil, err
-		}
-		return parseIndex(data)
+		return readIndex(func(to io.Writer) error {
+			return r.stream(ctx, r.url.JoinPath(indexFile), &bounded{to: to, limit: maxIndexSize})
+		})
 	})
 	var entry indexEntry
 	if err == nil {
@@ -91,8 +90,15 @@ func (r *repository) find(ctx context.Context, wanted string) (indexEntry, error
 
 // savedIndex reads the copy that `helm repo update` keeps. It is empty if there is none.
 func (c *Client) savedIndex(repository string) index {
-	data, _ := os.ReadFile(filepath.Join(c.repositoryCache(), helmpath.CacheIndexFile(repository)))
-	saved, _ := parseIndex(data)
+	saved, _ := readIndex(func(to io.Writer) error {
+		file, err := os.Open(filepath.Join(c.repositoryCache(), helmpath.CacheIndexFile(repository)))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(to, file)
+		return err
+	})
 	return saved
 }
 

@@ -46,6 +46,12 @@ func (c *Client) newSite(address string, given Repository, known *repo.Entry) (*
 
 // get downloads a file of at most limit bytes.
 func (s *site) get(ctx context.Context, file *url.URL, limit int64) ([]byte, error) {
+	var content bytes.Buffer
+	err := s.stream(ctx, file, &bounded{to: &content, limit: limit})
+	return content.Bytes(), err
+}
+
+func (s *site) stream(ctx context.Context, file *url.URL, content *bounded) error {
 	var login Repository
 	if s.known.PassCredentialsAll || sameHost(s.url, file) {
 		login = s.login
@@ -54,14 +60,13 @@ func (s *site) get(ctx context.Context, file *url.URL, limit int64) ([]byte, err
 	if file.Scheme != "http" && file.Scheme != "https" {
 		get = s.getByPlugin
 	}
-	content := &boundedBuffer{limit: limit}
 	if err := get(ctx, file, login, content); err != nil {
-		return nil, fmt.Errorf("fetching %s: %w", shown(file.String()), err)
+		return fmt.Errorf("fetching %s: %w", shown(file.String()), err)
 	}
-	return content.data.Bytes(), nil
+	return nil
 }
 
-func (s *site) getHTTP(ctx context.Context, file *url.URL, login Repository, content *boundedBuffer) error {
+func (s *site) getHTTP(ctx context.Context, file *url.URL, login Repository, content *bounded) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, file.String(), nil)
 	if err != nil {
 		return err
@@ -86,7 +91,7 @@ func (s *site) getHTTP(ctx context.Context, file *url.URL, login Repository, con
 	default:
 		return errors.New(response.Status)
 	}
-	if err := content.reserve(response.ContentLength); err != nil {
+	if err := content.admit(response.ContentLength); err != nil {
 		return err
 	}
 	_, err = io.Copy(content, response.Body)
@@ -129,26 +134,25 @@ func (a archiveURL) download(ctx context.Context, _ string, withProvenance bool)
 	return a.getChart(ctx, a.url, withProvenance)
 }
 
-// boundedBuffer refuses to grow past its limit.
-type boundedBuffer struct {
-	data  bytes.Buffer
-	limit int64
+// bounded refuses to write more than its limit.
+type bounded struct {
+	to             io.Writer
+	limit, written int64
 	// err is set once it has refused.
 	err error
 }
 
-func (b *boundedBuffer) reserve(size int64) error {
-	if size > b.limit-int64(b.data.Len()) {
+func (b *bounded) admit(size int64) error {
+	if size > b.limit-b.written {
 		b.err = fmt.Errorf("it is larger than the limit of %d MiB", b.limit>>20)
-		return b.err
 	}
-	b.data.Grow(int(max(size, 0)))
-	return nil
+	return b.err
 }
 
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if err := b.reserve(int64(len(p))); err != nil {
+func (b *bounded) Write(p []byte) (int, error) {
+	if err := b.admit(int64(len(p))); err != nil {
 		return 0, err
 	}
-	return b.data.Write(p)
+	b.written += int64(len(p))
+	return b.to.Write(p)
 }
