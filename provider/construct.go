@@ -151,6 +151,9 @@ func (c *construction) child(ctx context.Context, planned *manifest.Child, earli
 	dropNulls(obj)
 	shared := c.chart != nil && c.chart.shared[kindAndNameOf(obj)]
 	c.objects.Expect(obj, object.Member{Group: c.component.URN, Shared: shared})
+	if shared {
+		obj.Object[object.SharedKey] = true
+	}
 	child := &component.Child{
 		Type:     string(object.TokenOf(obj)),
 		Name:     planned.Name,
