@@ -90,9 +90,15 @@ func (c *Client) baseline(old State, inputs *unstructured.Unstructured) *unstruc
 	return base
 }
 
+var holdsData = []string{"Namespace", "PersistentVolume", "PersistentVolumeClaim", "CustomResourceDefinition.apiextensions.k8s.io"}
+
 // unready reports whether the live object is known not to be ready.
 func (c *Client) unready(ctx context.Context, op Operation, stored *unstructured.Unstructured, d directives) bool {
 	if c.rendering() || op.Token.patches(stored) {
+		return false
+	}
+	if slices.Contains(holdsData, stored.GroupVersionKind().GroupKind().String()) {
+		report.Warnf(ctx, "pulumi.com/replaceUnready is ignored on a %s, since replacing one loses what it holds", stored.GetKind())
 		return false
 	}
 	live, err := c.get(ctx, stored)

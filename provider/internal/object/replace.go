@@ -62,8 +62,8 @@ func (c *Client) replacing(token Token, old, inputs *unstructured.Unstructured) 
 	}
 	kind := gvk.GroupKind().String()
 	paths = slices.Concat(paths, replacingFields[kind], replacingFields[kind+"/"+gvk.Version])
-	mutable, holdsData := map[string]bool{"ConfigMap": c.opts.EnableConfigMapMutable, "Secret": c.opts.EnableSecretMutable}[kind]
-	if holdsData && (!mutable || inputs.Object["immutable"] == true || old.Object["immutable"] == true) {
+	mutable, hasData := map[string]bool{"ConfigMap": c.opts.EnableConfigMapMutable, "Secret": c.opts.EnableSecretMutable}[kind]
+	if hasData && (!mutable || inputs.Object["immutable"] == true || old.Object["immutable"] == true) {
 		paths = append(paths, under(nil, "data binaryData stringData")...)
 	}
 	return paths

@@ -239,3 +239,13 @@ func TestAPIVersionChangeIsAnUpdate(t *testing.T) {
 	assert.Equal(t, "autoscaling/v1", plugin.Get(r.Outputs, "__initialApiVersion"))
 	f.up(r, hpa, plugin.OpSame)
 }
+
+func TestReplaceUnreadySparesWhatHoldsData(t *testing.T) {
+	f := setUp(t, nil)
+	never := []tc.Edit{tc.Annotate("pulumi.com/replaceUnready", "true"), tc.Annotate("pulumi.com/skipAwait", "true"), tc.Annotate("pulumi.com/waitFor", "condition=Never")}
+	f.up(f.create(f.deployment(never...)), f.deployment(never...), plugin.OpReplace)
+	claim := tc.Claim(f.namespace, "data", never...)
+	r := f.create(claim)
+	f.up(r, claim, plugin.OpSame)
+	assert.Contains(t, r.Logs().Warnings().String(), "is ignored on a PersistentVolumeClaim")
+}
