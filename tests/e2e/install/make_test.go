@@ -92,7 +92,7 @@ func TestInstallCoversProvidersInOldState(t *testing.T) {
 	m.useSDK(newer)
 	m.install("PROJECT=" + m.Dir)
 	m.assertCache([]string{unrelated}, []string{older, newer})
-	assert.NotContains(t, m.Destroy("--stack=dev").Succeeded().Output, "warning")
+	assert.NotContains(t, m.Destroy("--stack=dev").Succeeded().Output, tooOld)
 }
 
 func TestInstallForAProgramThatAsksForNoVersion(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/readywatch/pulumi-kubernetes/tests/pulumicli"
 )
 
-const tooOld = "is expected to have version >=" + newer
+const tooOld = "is expected to have version >="
 
 // linkedInto returns a new directory with a name, which holds the plugin.
 func (m *machine) linkedInto(name string) string {
@@ -50,7 +50,7 @@ func TestPluginOnPath(t *testing.T) {
 	m.useSDK(older)
 	output := m.Up().Succeeded().Output
 	assert.Contains(t, output, "from $PATH")
-	assert.NotContains(t, output, "expected to have version")
+	assert.NotContains(t, output, tooOld)
 }
 
 func TestAttach(t *testing.T) {

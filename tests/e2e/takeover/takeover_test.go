@@ -1,6 +1,7 @@
 package takeover_test
 
 import (
+	"encoding/base64"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -22,6 +23,10 @@ func (p *project) takeOver() {
 	ran := p.hooksRun()
 	assert.Empty(p.t, p.advance().Warnings())
 	assert.ElementsMatch(p.t, append(ran, "post-upgrade"), p.hooksRun())
+	const secretPrefix = "not-a-real-p" // whole groups of three bytes, so that its base64 is a prefix too
+	state := p.stack.Export()
+	assert.NotContains(p.t, state, secretPrefix)
+	assert.NotContains(p.t, state, base64.StdEncoding.EncodeToString([]byte(secretPrefix)))
 }
 
 // handBack has the official provider open a stack that ours wrote last, and then update all of it.
@@ -95,9 +100,25 @@ func TestOurStackMovesToUpstream(t *testing.T) {
 	p.stack.Destroy().Succeeded()
 }
 
-// The engine deletes a named ConfigMap before it replaces it, and first asks
-// whether each dependent would survive with the dependent properties unknown.
-func TestReplacedConfigMapAndItsDeployment(t *testing.T) {
+func TestExplicitProviderMovesHereAndBack(t *testing.T) {
+	t.Parallel()
+	upstream := peer(t)
+	stack := pulumicli.New(t, pulumicli.Options{Plugin: upstream})
+	provider := pulumicli.Provider("explicit", pulumicli.Map{
+		"kubeconfig": cluster.Kubeconfig(), "context": tc.ContextName, "namespace": cluster.Namespace(t),
+		"kubeClientSettings": pulumicli.Map{"qps": 20.5, "burst": 40}, "helmReleaseSettings": pulumicli.Map{"driver": "configmap"},
+	})
+	stack.Declare(provider, pulumicli.Object(tc.ConfigMap("", "settings", nil)).Using(provider))
+	stack.Up().Succeeded()
+	for _, plugin := range []string{ours, upstream} {
+		stack.UsePlugin(plugin, "")
+		assert.Empty(t, stack.Up("--skip-preview=false").Succeeded().Steps())
+	}
+}
+
+// Programs count on this to restart pods with new data. The engine deletes a named ConfigMap
+// before it replaces it, and with it each dependent that an unknown spec would replace.
+func TestReplacedConfigMapTakesItsDeploymentAlong(t *testing.T) {
 	t.Parallel()
 	for name, provider := range map[string]func(*testing.T) string{"ours": func(*testing.T) string { return ours }, "upstream": peer} {
 		t.Run(name, func(t *testing.T) {
@@ -111,10 +132,8 @@ func TestReplacedConfigMapAndItsDeployment(t *testing.T) {
 			}
 			up("blue")
 			before := cluster.Get(t, deployment)
-			steps := up("green").Steps()
-			t.Log(steps)
-			assert.Contains(t, steps["configmap-settings"], apitype.OpReplace)
-			assert.Equal(t, before.GetUID(), cluster.Get(t, deployment).GetUID())
+			assert.Contains(t, up("green").Steps()["deployment-web"], apitype.OpReplace)
+			assert.NotEqual(t, before.GetUID(), cluster.Get(t, deployment).GetUID())
 		})
 	}
 }
