@@ -2,6 +2,7 @@ package components
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -180,10 +181,11 @@ func TestAChartAcrossTwoDefaultProviders(t *testing.T) {
 	}).Up(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []any{definition, ns + "/a", ns + "/b", ns + "/first"}, result.Outputs["ids"].Value)
-	checkpoint := stack.Export()
-	assert.Contains(t, checkpoint, "kubernetes::default_")
-	assert.Contains(t, checkpoint, "kubernetes::default::")
-	assert.NotContains(t, checkpoint, "__shared")
+	state := stack.State()
+	child := state.Resource("shop:" + definition)
+	assert.Contains(t, child.Provider, "::default::")
+	assert.NotNil(t, state.Resource("default_"+strings.ReplaceAll(toolchain.PluginVersion, ".", "_")))
+	assert.ElementsMatch(t, []string{"apiVersion", "kind", "metadata", "spec"}, slices.Collect(maps.Keys(child.Inputs)))
 }
 
 func TestSecretInputsStaySecret(t *testing.T) {
