@@ -45,8 +45,7 @@ func (op *operation) warned(facts ...string) *operation {
 }
 
 // quietly requires that there was no warning.
-func (op *operation) quietly() *operation {
+func (op *operation) quietly() {
 	warnings := op.logs().Warnings()
 	op.t.expect(len(warnings) == 0, "a healthy %s drew a warning: %s", op.object.GetKind(), warnings)
-	return op
 }
