@@ -62,17 +62,22 @@ func TestCost(t *testing.T) {
 			{"no-op", func() { r.up(nil) }},
 			{"upgrade", func() { r.up(next) }},
 			{"destroy", func() { require.NoError(t, r.Delete()) }},
-			{"(install again)", func() { r.up(nil) }},
-			{"(refresh)", r.refresh},
-			{"(destroy again)", func() { require.NoError(t, r.Delete()) }},
 		} {
-			start := time.Now()
 			r.switchTo(path, nil)
 			step.run()
 			usage, err := r.plugin.Usage()
 			require.NoError(t, err)
-			t.Logf("%s %-16s %5.2f s CPU %4d MiB %5.1f s", path, step.name, usage.CPU.Seconds(), usage.PeakMemory>>20, time.Since(start).Seconds())
+			t.Logf("%s %-8s %5.2f s CPU %4d MiB", path, step.name, usage.CPU.Seconds(), usage.PeakMemory>>20)
 			require.NoError(t, r.plugin.Close())
 		}
 	}
+
+	r := newRig(t, settings())
+	r.edit(large(r.group()))
+	done := r.start(image(tc.ImageUnready), "pods available")
+	start := time.Now()
+	require.NoError(t, r.plugin.Cancel())
+	require.Error(t, <-done)
+	require.NotEmpty(t, r.ID)
+	t.Logf("Cancel took %s", time.Since(start))
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/value"
 )
 
 // Create posts objects, and leaves the server's replies in their place.
@@ -136,9 +137,21 @@ func (k *kubeClient) write(method, contentType string, body []byte) cluster.Writ
 }
 
 func (k *kubeClient) wrote(info *resource.Info, live *unstructured.Unstructured) {
-	live.SetManagedFields(nil)
-	info.Object = live
 	k.Waiter.Wrote(live)
+	info.Object = slim(live)
+}
+
+// slim drops from a reply the large parts that no wait looks at, since a release holds all its replies at once.
+func slim(live *unstructured.Unstructured) *unstructured.Unstructured {
+	live.SetManagedFields(nil)
+	if live.GroupVersionKind().GroupKind().String() == definitionKind {
+		versions, _ := value.At(live.Object, "spec", "versions").([]any)
+		for _, version := range versions {
+			fields, _ := version.(map[string]any)
+			delete(fields, "schema")
+		}
+	}
+	return live
 }
 
 // about makes the server's warnings, such as of an unknown field, name their object.

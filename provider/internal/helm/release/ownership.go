@@ -48,7 +48,7 @@ type patientTransport struct {
 
 func (t patientTransport) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	err = cluster.Retry(t.op.ctx, func() (err error) {
-		if response, err = t.next.RoundTrip(request); err != nil {
+		if response, err = t.next.RoundTrip(request); err != nil { //nolint:bodyclose // The caller closes the one that is returned.
 			return err
 		}
 		busy := apierrors.NewGenericServerResponse(response.StatusCode, request.Method, schema.GroupResource{}, "", "", 0, false)

@@ -47,10 +47,9 @@ func (k *kubeClient) removeAll(list kube.ResourceList) (going kube.ResourceList,
 			return fmt.Errorf("cannot delete %s: %w", describe(info), err)
 		}
 		if live != nil {
-			live.SetManagedFields(nil)
 			mu.Lock()
 			defer mu.Unlock()
-			going = append(going, &resource.Info{Mapping: info.Mapping, Namespace: info.Namespace, Name: info.Name, Object: live})
+			going = append(going, &resource.Info{Mapping: info.Mapping, Namespace: info.Namespace, Name: info.Name, Object: slim(live)})
 		}
 		return nil
 	})
