@@ -3,18 +3,13 @@ package component
 import (
 	"context"
 	"slices"
-	"time"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
-const (
-	// previewWidth is how many children a preview, which waits for nothing, sends at once.
-	previewWidth = 32
-	// stall is longer than a Service waits for more work to arrive.
-	stall = 3 * time.Second
-)
+// previewWidth is how many children a preview, which waits for nothing, sends at once.
+const previewWidth = 32
 
 // Child is a resource of this provider that a component owns.
 type Child struct {
@@ -58,7 +53,7 @@ func (c *Component) Adopt(ctx context.Context, children []*Child) error {
 	case slots < 1:
 		slots = len(children)
 	}
-	return schedule(ctx, after, slots, stall, func(ctx context.Context, i int) error { return c.adopt(ctx, children[i]) })
+	return schedule(ctx, after, slots, func(ctx context.Context, i int) error { return c.adopt(ctx, children[i]) })
 }
 
 func (c *Component) adopt(ctx context.Context, child *Child) error {

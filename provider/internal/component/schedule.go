@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// stall is longer than a Service waits for more work to arrive.
+const stall = 3 * time.Second
+
 // schedule runs the tasks 0 to len(after)-1, each after the earlier ones that after
 // lists for it, until all are done or one fails.
 //
@@ -13,7 +16,7 @@ import (
 // are sent than the engine has slots, lowest first: the first that is unfinished
 // then always has one. When none has finished for a while, the next in order is
 // sent as well. It queues, which is how waits learn that the slots are full.
-func schedule(ctx context.Context, after [][]int, slots int, stall time.Duration, run func(context.Context, int) error) error {
+func schedule(ctx context.Context, after [][]int, slots int, run func(context.Context, int) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type outcome struct {

@@ -30,7 +30,7 @@ func TestWhatSucceedsInOrderSucceedsWithAnySlots(t *testing.T) {
 			engine := make(chan struct{}, slots)
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 			defer cancel()
-			require.NoError(t, schedule(ctx, after, slots, stall, func(ctx context.Context, task int) error {
+			require.NoError(t, schedule(ctx, after, slots, func(ctx context.Context, task int) error {
 				for _, earlier := range after[task] {
 					select {
 					case <-done[earlier]:
@@ -61,7 +61,7 @@ func TestAStallQueuesOneMoreTask(t *testing.T) {
 		began, started := time.Now(), map[int]time.Duration{}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		err := schedule(ctx, make([][]int, 5), 2, stall, func(ctx context.Context, task int) error {
+		err := schedule(ctx, make([][]int, 5), 2, func(ctx context.Context, task int) error {
 			mu.Lock()
 			started[task] = time.Since(began)
 			mu.Unlock()
@@ -77,7 +77,7 @@ func TestAStallQueuesOneMoreTask(t *testing.T) {
 func TestAFailureEndsTheOtherTasks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		failure := errors.New("the engine has gone")
-		err := schedule(t.Context(), [][]int{nil, nil, {1}}, 8, stall, func(ctx context.Context, task int) error {
+		err := schedule(t.Context(), [][]int{nil, nil, {1}}, 8, func(ctx context.Context, task int) error {
 			assert.NotEqual(t, 2, task)
 			if task == 0 {
 				<-ctx.Done()

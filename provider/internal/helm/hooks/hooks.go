@@ -98,4 +98,6 @@ func IsNamespace(obj *unstructured.Unstructured) bool { return kindOf(obj) == na
 func Encloses(obj *unstructured.Unstructured) bool { return IsNamespace(obj) || kindOf(obj) == crdKind }
 
 // runs reports whether obj does its work once, on being created.
-func runs(obj *unstructured.Unstructured) bool { return kindOf(obj) == jobKind || kindOf(obj) == podKind }
+func runs(obj *unstructured.Unstructured) bool {
+	return kindOf(obj) == jobKind || kindOf(obj) == podKind
+}
