@@ -15,7 +15,7 @@ import (
 type Repository struct {
 	*Server
 	index    *repo.IndexFile
-	handlers sync.Map // path to http.HandlerFunc
+	handlers sync.Map // path to http.Handler
 }
 
 // NewRepository serves charts, each at URL/FileName.
@@ -23,8 +23,8 @@ func NewRepository(t testing.TB, options Options, charts ...Chart) *Repository {
 	t.Helper()
 	r := &Repository{index: repo.NewIndexFile()}
 	r.Server = serve(t, options, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		handler, _ := r.handlers.LoadOrStore(request.URL.Path, http.HandlerFunc(http.NotFound))
-		handler.(http.HandlerFunc)(w, request)
+		handler, _ := r.handlers.LoadOrStore(request.URL.Path, http.NotFoundHandler())
+		handler.(http.Handler).ServeHTTP(w, request)
 	}))
 	for _, c := range charts {
 		r.Add(t, c)

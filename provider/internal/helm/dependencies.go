@@ -70,7 +70,7 @@ func (c *Client) loadDependency(ctx context.Context, parent *chart.Chart, i int,
 	if !src.DependencyUpdate {
 		var ok bool
 		if wanted.Version, ok = lockedVersion(parent.Lock, i, wanted); !ok {
-			return nil, errors.New("Chart.lock does not agree with Chart.yaml; set dependencyUpdate, or run `helm dependency update`")
+			return nil, errors.New("the lock file does not agree with Chart.yaml; set dependencyUpdate, or run `helm dependency update`")
 		}
 		if at := slices.IndexFunc(parent.Dependencies(), isVersion(wanted.Name, wanted.Version)); at >= 0 {
 			return parent.Dependencies()[at], nil

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 
 	"helm.sh/helm/v4/pkg/helmpath"
@@ -95,7 +96,7 @@ func (s *site) getHTTP(ctx context.Context, file *url.URL, login Repository, con
 		return err
 	}
 	_, err = io.Copy(content, response.Body)
-	return err
+	return explainRequest(err)
 }
 
 // explainRequest drops the URL, whose query may be a credential, and adds the remedy.
@@ -105,6 +106,9 @@ func explainRequest(err error) error {
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("%w; give the server's authority as caFile", err)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("the server does not answer: %w", err)
 	}
 	return err
 }
