@@ -20,6 +20,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/readywatch/pulumi-kubernetes/tests/pulumicli"
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
@@ -132,13 +133,14 @@ func (p *project) advance() pulumicli.Result {
 	return result
 }
 
-// hooksRun lists the events for which the chart's hooks have run.
-func (p *project) hooksRun() (events []string) {
+// hooksRun gives, by event, the object that the chart's hook made when it last ran.
+func (p *project) hooksRun() map[string]types.UID {
 	p.t.Helper()
+	made := map[string]types.UID{}
 	for _, object := range p.list("v1", "ConfigMap") {
 		if event := object.GetLabels()["hook"]; event != "" {
-			events = append(events, event)
+			made[event] = object.GetUID()
 		}
 	}
-	return events
+	return made
 }

@@ -28,13 +28,15 @@ const stateFile, objectsFile = "state.jsonl", "objects.jsonl"
 
 func recording(name, file string) string { return filepath.Join("testdata", "recorded", name, file) }
 
+func isUpstreams(name string) bool { return strings.HasPrefix(name, "upstream") }
+
 func TestRecord(t *testing.T) {
 	if *record == "" {
 		t.Skip("pass -record to record a stack")
 	}
 	require.NoDirExists(t, recording(*record, ""), "every later version must open a recorded stack, so record under a new name")
 	provider := ours
-	if strings.HasPrefix(*record, "upstream") {
+	if isUpstreams(*record) {
 		provider = peer(t)
 	}
 	p := newProject(t, *record, provider)

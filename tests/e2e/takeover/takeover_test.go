@@ -22,7 +22,10 @@ func (p *project) takeOver() {
 	p.removePatch()
 	ran := p.hooksRun()
 	assert.Empty(p.t, p.advance().Warnings())
-	assert.ElementsMatch(p.t, append(ran, "post-upgrade"), p.hooksRun())
+	now := p.hooksRun()
+	assert.NotEmpty(p.t, now["post-upgrade"])
+	delete(now, "post-upgrade")
+	assert.Equal(p.t, ran, now, "no other hook runs")
 	const secretPrefix = "not-a-real-p" // whole groups of three bytes, so that its base64 is a prefix too
 	state := p.stack.Export()
 	assert.NotContains(p.t, state, secretPrefix)
@@ -67,6 +70,9 @@ func TestRecordedStacks(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, name, ours)
 			p.replay()
+			if !isUpstreams(name) { // not even the hook children may change
+				p.stack.Preview("--diff", "--expect-no-changes").Succeeded()
+			}
 			p.takeOver()
 			assert.Empty(t, p.stack.Preview("--diff", "--refresh", "--expect-no-changes").Succeeded().Warnings())
 		})
