@@ -90,10 +90,10 @@ func (w *Waiter) Ready(ctx context.Context, req Request) (Result, error) {
 		return wait.succeed(req.Object, verdict), nil
 	}
 	if custom && !rules.HasRule(req.Object) {
-		switch awaited, err := w.customs.haveConditions(ctx, w.hub, req); {
+		switch status, err := w.customs.statusOf(ctx, w.hub, req); {
 		case err != nil:
 			return Result{Object: req.Object}, wait.interrupted(ctx, Progress{Status: w.clean("reading its schema: " + err.Error())})
-		case !awaited:
+		case status == noStatus, status == otherStatus && !w.options.AllCustomResources:
 			return Result{Object: req.Object}, nil
 		}
 	}

@@ -81,6 +81,20 @@ func TestCustomResourcesThatAreNotAwaited(t *testing.T) {
 	})
 }
 
+func TestAllCustomResourcesMeansThoseThatCanHaveAStatus(t *testing.T) {
+	r := parallelRig(t, await.Options{ControllerGrace: forever, AllCustomResources: true})
+	w := r.ready(r.define(false)("a")).says("controller")
+	r.setStatus(w.written, condition("Ready", "False", 1))
+	w.says("Ready=False: as told")
+	r.setStatus(w.written, condition("Ready", "True", 1))
+	w.succeeds()
+
+	group := r.ns + ".example.test"
+	versions := []tc.Map{{"name": "v1", "served": true, "storage": true, "schema": tc.Map{"openAPIV3Schema": tc.Map{"type": "object"}}}}
+	r.ready(tc.CRD(group, "Note", false, tc.Set("spec.versions", versions))).succeeds()
+	r.ready(tc.New(group+"/v1", "Note", here, "a")).succeeds()
+}
+
 func TestInAJamOnlyDefaultWaitsOnCustomResourcesYield(t *testing.T) {
 	queue := &backlog{}
 	queue.blocked.Store(true)

@@ -11,6 +11,9 @@ type Options struct {
 	Backlog Backlog
 	// SkipCustomResources awaits custom resources only when they have WaitFor.
 	SkipCustomResources bool
+	// AllCustomResources awaits those that can have any status, and not only
+	// those whose schema declares status.conditions. SkipCustomResources wins over it.
+	AllCustomResources bool
 	// HidePodLogs leaves containers' output out of messages.
 	HidePodLogs bool
 	// Redact masks secrets. It sees every message and log before that is cut or quoted.

@@ -42,6 +42,7 @@ func (p *provider) newSession(opts options.Options) (*session, error) {
 		s.waiter, err = await.New(link, await.Options{
 			Backlog:             &p.slots,
 			SkipCustomResources: opts.SkipAwaitCustomResources,
+			AllCustomResources:  opts.AwaitAll,
 			HidePodLogs:         opts.HidePodLogs,
 			Redact:              p.secrets.Mask,
 		})

@@ -22,6 +22,7 @@ type Options struct {
 
 	SkipAwait                bool `name:"skipAwait" env:"PULUMI_K8S_SKIP_AWAIT" doc:"Treat every object as if it had the pulumi.com/skipAwait annotation, unless it sets that to false or has pulumi.com/waitFor."`
 	SkipAwaitCustomResources bool `name:"skipAwaitCustomResources" env:"PULUMI_K8S_SKIP_AWAIT_CUSTOM_RESOURCES" doc:"Wait for a custom resource only if it has the pulumi.com/waitFor annotation."`
+	AwaitAll                 bool `name:"awaitAll" env:"PULUMI_K8S_AWAIT_ALL" doc:"Wait for every custom resource that can have a status, not only those whose schema declares status.conditions. skipAwaitCustomResources wins over it."`
 	DefaultTimeoutSeconds    int  `name:"defaultTimeoutSeconds" env:"PULUMI_K8S_DEFAULT_TIMEOUT_SECONDS" default:"600" doc:"The time limit of an operation that has neither customTimeouts nor the pulumi.com/timeoutSeconds annotation."`
 	HidePodLogs              bool `name:"hidePodLogs" env:"PULUMI_K8S_HIDE_POD_LOGS" doc:"Leave a crashing container's last log lines out of messages."`
 
