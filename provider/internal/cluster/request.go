@@ -67,10 +67,7 @@ func (c *Cluster) Patch(ctx context.Context, ref Ref, kind types.PatchType, patc
 func (c *Cluster) Delete(ctx context.Context, ref Ref, policy metav1.DeletionPropagation) (*unstructured.Unstructured, error) {
 	// The UID keeps a retry from deleting a namesake that someone has made since.
 	// A stored one will not do: restoring a cluster from backup changes them all.
-	var current metav1.PartialObjectMetadata
-	err := c.exchange(ctx, false, func() *rest.Request {
-		return c.request(http.MethodGet, ref).Name(ref.Name).SetHeader("Accept", metadataOnly)
-	}, &current)
+	current, err := c.Metadata(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

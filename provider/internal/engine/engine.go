@@ -51,6 +51,11 @@ func (e *Engine) Status(urn, message string) {
 	e.log(&pulumirpc.LogRequest{Severity: pulumirpc.LogSeverity_INFO, Urn: urn, Message: message, Ephemeral: true})
 }
 
+// Info attaches a message to a resource.
+func (e *Engine) Info(urn, message string) {
+	e.log(&pulumirpc.LogRequest{Severity: pulumirpc.LogSeverity_INFO, Urn: urn, Message: message})
+}
+
 // Warn attaches a warning to a resource.
 func (e *Engine) Warn(urn, message string) {
 	e.log(&pulumirpc.LogRequest{Severity: pulumirpc.LogSeverity_WARNING, Urn: urn, Message: message})

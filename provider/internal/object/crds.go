@@ -38,6 +38,14 @@ func (c *Client) Changing(obj *unstructured.Unstructured) {
 	}
 }
 
+// ChangingGroups lists the API groups in which this run creates or updates a CRD.
+func (c *Client) ChangingGroups() (groups []string) {
+	for kind := range c.crds.changing.Range {
+		groups = append(groups, kind.(schema.GroupKind).Group)
+	}
+	return groups
+}
+
 func (l *crdLedger) isChanging(instance *unstructured.Unstructured) bool {
 	_, ok := l.changing.Load(instance.GroupVersionKind().GroupKind())
 	return ok

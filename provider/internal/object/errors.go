@@ -65,16 +65,22 @@ var echoedObject = regexp.MustCompile(`Invalid value: "(?:\{|map\[)(?:[^"\\]|\\.
 
 var plainly = strings.NewReplacer(context.Canceled.Error(), "cancelled", context.DeadlineExceeded.Error(), "timed out")
 
+// Reword puts a failure in plain words, without the whole object that the server may quote.
+func Reword(err error) error {
+	return &worded{plainly.Replace(echoedObject.ReplaceAllString(err.Error(), "Invalid value")), err}
+}
+
 // explain words a failed write as its cause and its remedy.
 func explain(err error, obj *unstructured.Unstructured) error {
 	if cluster.IsUnknownKind(err) || (apierrors.IsNotFound(err) && says(err, "could not find the requested resource")) {
 		return fmt.Errorf("%w; check the apiVersion and kind, and if a CRD defines them, name its resource in dependsOn",
 			&cluster.UnknownKindError{Kind: obj.GroupVersionKind()})
 	}
-	cause := plainly.Replace(echoedObject.ReplaceAllString(err.Error(), "Invalid value"))
+	reworded := Reword(err)
 	if !refused(err) && !lacksNamespace(err) {
-		return &worded{cause, err}
+		return reworded
 	}
+	cause := reworded.Error()
 	if names := unknownFieldNames(err); len(names) > 0 {
 		cause = "unknown field " + strings.Join(names, ", ")
 	}

@@ -24,14 +24,15 @@ func (u *update) merge(ctx context.Context, body, live *unstructured.Unstructure
 		// Without a map, the patch would remove other writers' annotations too.
 		body.SetAnnotations(map[string]string{})
 	}
-	kind, patch, err := threeWayPatch(before, body, live)
+	kind, patch, err := ThreeWayPatch(before, body, live)
 	if err != nil {
 		return nil, fmt.Errorf("computing a patch: %w", err)
 	}
 	return u.cluster.Patch(ctx, u.ref, kind, patch, u.options(false))
 }
 
-func threeWayPatch(before, after, live *unstructured.Unstructured) (types.PatchType, []byte, error) {
+// ThreeWayPatch returns the patch that makes live agree with after, and removes what only before has.
+func ThreeWayPatch(before, after, live *unstructured.Unstructured) (types.PatchType, []byte, error) {
 	var documents [3][]byte
 	for i, obj := range []*unstructured.Unstructured{before, after, live} {
 		var err error

@@ -15,6 +15,13 @@ func inPlaceOf(inputs, live *unstructured.Unstructured) *unstructured.Unstructur
 	return &unstructured.Unstructured{Object: pruned}
 }
 
+// Departures lists where live differs from what wanted spells out, judged without the server.
+func Departures(wanted, live *unstructured.Unstructured) []value.Change {
+	wanted = wanted.DeepCopy()
+	normalize(wanted)
+	return value.Changes(value.PruneMap(live.Object, wanted.Object), wanted.Object)
+}
+
 // keepBlanks puts back the inputs that the server cannot tell from absent ones,
 // such as `rules: []`. The null or the default that it has instead is no drift.
 func keepBlanks(pruned, inputs any, t reflect.Type) {

@@ -1,6 +1,8 @@
 package object
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,6 +15,12 @@ const patchSuffix = "Patch"
 
 // Token is a resource's type, such as kubernetes:apps/v1:Deployment.
 type Token string
+
+// TokenOf returns the type of the resource that stands for obj.
+func TokenOf(obj *unstructured.Unstructured) Token {
+	gvk := obj.GroupVersionKind()
+	return Token(fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(gvk.Group, "core"), gvk.Version, gvk.Kind))
+}
 
 // parts returns what the token spells, which for a Patch is not the kind.
 func (t Token) parts() schema.GroupVersionKind {
