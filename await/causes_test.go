@@ -83,7 +83,7 @@ func TestAFailureRepeatsACauseWhosePodHasGone(t *testing.T) {
 func TestABrokenStatefulSetPodIsNamedAsTheObstacle(t *testing.T) {
 	r := parallelRig(t, await.Options{})
 	r.ready(tc.StatefulSet(here, "db", tc.ImageInvalid, 1)).fails("is invalid")
-	w := r.ready(tc.StatefulSet(here, "db", tc.ImageReady, 1)).says("pod db-0 is of an earlier revision")
+	w := r.ready(tc.StatefulSet(here, "db", tc.ImageReady, 1)).says("earlier revision holds the rollout up; delete pod db-0")
 	r.remove(tc.New("v1", "Pod", r.ns, "db-0"), "Background")
 	w.succeeds()
 }

@@ -216,7 +216,7 @@ func TestInterruptions(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	w := r.start(ctx, r.Ready, request).says("cannot pull image")
 	cancel()
-	w.fails("cancelled: 0/1 updated pods available\npod web-", "cannot pull image")
+	w.fails("cancelled: 0/1 updated pods available\ncannot pull image", "of pod web-")
 	require.ErrorIs(t, w.err, context.Canceled)
 
 	ctx, cancel = context.WithTimeout(t.Context(), time.Second)

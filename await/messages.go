@@ -1,12 +1,14 @@
 package await
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
 
-// longestLine bounds text that the cluster supplies.
-const longestLine = 600
+// longestLine bounds text that the cluster supplies. A longer line keeps its
+// end too, where a cause names its pod.
+const longestLine, keptEnd = 600, 150
 
 // Error says why a wait did not succeed. It leaves naming the object to the caller.
 type Error struct {
@@ -34,7 +36,7 @@ func (w *Waiter) clean(text string) string {
 	for i, line := range lines {
 		runes := []rune(strings.TrimRightFunc(line, unicode.IsSpace))
 		if len(runes) > longestLine {
-			runes = append(runes[:longestLine], '…')
+			runes = slices.Replace(runes, longestLine-keptEnd, len(runes)-keptEnd, '…')
 		}
 		for j, r := range runes {
 			if !unicode.IsGraphic(r) {

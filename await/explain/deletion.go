@@ -64,9 +64,9 @@ func lingering(pods []*corev1.Pod, now time.Time) []string {
 		switch {
 		case pod.DeletionTimestamp == nil:
 		case len(finalizers) > 0:
-			return []string{fmt.Sprintf("pod %s is held by finalizers: %s", pod.Name, strings.Join(finalizers, ", "))}
+			return []string{fmt.Sprintf("a pod is held by finalizers: %s [pod %s]", strings.Join(finalizers, ", "), pod.Name)}
 		case now.Sub(pod.DeletionTimestamp.Time) > nodeSlack:
-			return []string{fmt.Sprintf("pod %s is past its grace period; check that node %q is up", pod.Name, pod.Spec.NodeName)}
+			return []string{fmt.Sprintf("a pod is past its grace period; check that node %q is up [pod %s]", pod.Spec.NodeName, pod.Name)}
 		}
 	}
 	return nil

@@ -90,7 +90,7 @@ var (
 	running    = container("state: {running: {}}")
 )
 
-const cannotPull = `container "app" cannot pull image "img": ErrImagePull`
+const cannotPull = `cannot pull image "img": ErrImagePull [container "app" of `
 
 func TestPods(t *testing.T) {
 	const exit = "restartCount: 2, lastState: {terminated: {exitCode: 137, reason: OOMKilled}}, "
@@ -104,24 +104,24 @@ func TestPods(t *testing.T) {
 		{
 			name:  "grouped across the back-off",
 			facts: pods(pod("b", "", stuck("ImagePullBackOff")), pod("a", "", unpullable), pod("c", "", stuck("CreateContainerConfigError"))),
-			want:  []string{"2 pods, such as a: " + cannotPull, `pod c: container "app" cannot start: CreateContainerConfigError`},
+			want:  []string{cannotPull + "2 pods, such as a]", `cannot start: CreateContainerConfigError [container "app" of pod c]`},
 		},
-		{name: "init container", facts: pods(pod("a", "", "initC"+unpullable[1:])), want: []string{"pod a: init " + cannotPull}},
+		{name: "init container", facts: pods(pod("a", "", "initC"+unpullable[1:])), want: []string{strings.Replace(cannotPull, "[", "[init ", 1) + "pod a]"}},
 		{
 			name:  "crash loop",
 			facts: pods(pod("a", "", container(exit+"state: {waiting: {reason: CrashLoopBackOff}}")), pod("b", "", container(exit+"state: {running: {}}"))),
-			want:  []string{`2 pods, such as a: container "app" exited with code 137 (OOMKilled), and keeps crashing (CrashLoopBackOff)` + "\n  | last words"},
+			want:  []string{`CrashLoopBackOff: exited with code 137 (OOMKilled) [container "app" of 2 pods, such as a]` + "\n  | last words"},
 		},
-		{name: "probe", facts: pods(pod("a", "", running)) + event("Unhealthy", "Readiness probe failed"), want: []string{"pod a: Unhealthy: Readiness probe failed"}},
+		{name: "probe", facts: pods(pod("a", "", running)) + event("Unhealthy", "Readiness probe failed"), want: []string{"Unhealthy: Readiness probe failed [pod a]"}},
 		{name: "first startup probe", facts: pods(pod("a", "", running)) + event("Unhealthy", "Startup probe failed")},
-		{name: "mount", facts: pods(pod("a", "", stuck("ContainerCreating"))) + event("FailedMount", "no secret"), want: []string{"pod a: FailedMount: no secret"}},
+		{name: "mount", facts: pods(pod("a", "", stuck("ContainerCreating"))) + event("FailedMount", "no secret"), want: []string{"FailedMount: no secret [pod a]"}},
 		{name: "mount that has since worked", facts: pods(pod("a", "", running)) + event("FailedMount", "no secret")},
 		{
 			name: "unbound claim",
 			object: `apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {volumes: [{persistentVolumeClaim: {claimName: data}}]},
 				status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: unbound}]}`,
 			facts: "objects: {data: {apiVersion: v1, kind: PersistentVolumeClaim, spec: {storageClassName: fast}}}",
-			want:  []string{"pod a: cannot be scheduled: Unschedulable: unbound", `claim "data" is unbound: StorageClass "fast" does not exist`},
+			want:  []string{"cannot be scheduled: Unschedulable: unbound [pod a]", `claim "data" is unbound: StorageClass "fast" does not exist`},
 		},
 	})
 }
@@ -138,16 +138,16 @@ func TestOnlyTheCurrentRevisionIsBlamed(t *testing.T) {
 	labelled := func(name, label string) string { return pod(name, ownedBy("own")+"labels: {"+label+"}", unpullable) }
 	oldMember := pods(labelled("web-0", "controller-revision-hash: old"))
 	check(t, unready, []example{
-		{name: "Deployment", object: workload("Deployment", revision(2), template("new", ""), ""), facts: history, want: []string{"pod n-0: " + cannotPull}},
+		{name: "Deployment", object: workload("Deployment", revision(2), template("new", ""), ""), facts: history, want: []string{cannotPull + "pod n-0]"}},
 		{name: "midway through Recreate", object: workload("Deployment", revision(2), template("newer", ""), ""), facts: history},
 		{name: "write not yet seen", object: strings.Replace(workload("ReplicaSet", "", "", ""), "generation: 2", "generation: 3", 1), facts: pods(pod("a", "", unpullable))},
 		{
 			name: "DaemonSet", object: workload("DaemonSet", `annotations: {deprecated.daemonset.template.generation: "2"}`, "", ""),
-			facts: pods(labelled("a", `pod-template-generation: "1"`), labelled("b", `pod-template-generation: "2"`)), want: []string{"pod b: " + cannotPull},
+			facts: pods(labelled("a", `pod-template-generation: "1"`), labelled("b", `pod-template-generation: "2"`)), want: []string{cannotPull + "pod b]"},
 		},
 		{
 			name: "StatefulSet held up", object: workload("StatefulSet", "", "", "updateRevision: new"), facts: oldMember,
-			want: []string{"pod web-0 is of an earlier revision and is not ready, which holds the rollout up; delete it, and it comes back updated"},
+			want: []string{"an unready pod of an earlier revision holds the rollout up; delete pod web-0, and it comes back updated"},
 		},
 		{name: "below the partition", object: workload("StatefulSet", "", "updateStrategy: {rollingUpdate: {partition: 1}}", "updateRevision: new"), facts: oldMember},
 	})
@@ -186,8 +186,8 @@ func TestUndeleted(t *testing.T) {
 		return explain.Undeleted(obj, c, now)
 	}, []example{
 		{name: "within the grace period", object: foreground, facts: pods(pod("a", soon, ""))},
-		{name: "held pod", object: foreground, facts: pods(pod("a", soon+"finalizers: [x/y]", "")), want: []string{"pod a is held by finalizers: x/y"}},
-		{name: "dead node", object: foreground, facts: pods(pod("a", past, "")), want: []string{`pod a is past its grace period; check that node "node" is up`}},
+		{name: "held pod", object: foreground, facts: pods(pod("a", soon+"finalizers: [x/y]", "")), want: []string{"a pod is held by finalizers: x/y [pod a]"}},
+		{name: "dead node", object: foreground, facts: pods(pod("a", past, "")), want: []string{`a pod is past its grace period; check that node "node" is up [pod a]`}},
 		{
 			name: "finalizers", object: "kind: Thing, metadata: {finalizers: [kubernetes.io/pvc-protection, x/y]}",
 			want: []string{"a pod still uses the claim", `finalizer "x/y" has not been removed; check that its controller is running`},

@@ -75,7 +75,11 @@ func (g *group) causes(c Cluster) []string {
 	if g.count > 1 {
 		who = fmt.Sprintf("%d pods, such as %s", g.count, g.first.Name)
 	}
-	lines := []string{who + ": " + text}
+	if g.container != "" {
+		who = g.container + " of " + who
+	}
+	// The reason leads, since a terminal cuts the status line at its edge.
+	lines := []string{text + " [" + who + "]"}
 	if g.exited != nil {
 		for _, line := range c.Output(g.first, *g.exited) {
 			lines = append(lines, "  | "+line)

@@ -13,6 +13,8 @@ type symptom struct {
 	// key is the same for pods that fail alike, though they are at different points of their back-off.
 	key  string
 	text string
+	// container names the one at fault, if one is.
+	container string
 	// exited is the container whose output would say more.
 	exited *corev1.ContainerStatus
 }
@@ -32,11 +34,11 @@ func symptomsOf(pod *corev1.Pod) []symptom {
 		if !ok {
 			continue
 		}
-		name := fmt.Sprintf("container %q ", status.Name)
+		s.container = fmt.Sprintf("container %q", status.Name)
 		if i < len(pod.Status.InitContainerStatuses) {
-			name = "init " + name
+			s.container = "init " + s.container
 		}
-		s.key, s.text = name+s.key, name+s.text
+		s.key += s.container
 		found = append(found, s)
 	}
 	return found
@@ -74,9 +76,9 @@ func crash(status corev1.ContainerStatus, backOff string) (symptom, bool) {
 		text += " (" + exit.Reason + ")"
 	}
 	if backOff != "" || status.RestartCount > 0 {
-		text += ", and keeps crashing (CrashLoopBackOff)"
+		text = "CrashLoopBackOff: " + text
 	}
-	return symptom{key, text, &status}, true
+	return symptom{key: key, text: text, exited: &status}, true
 }
 
 // LastExit returns how a container last ended, or nil if it never has.

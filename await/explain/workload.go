@@ -154,8 +154,8 @@ func (w workload) blocker(pods []*corev1.Pod) []string {
 	for _, pod := range pods {
 		old := pod.Labels[appsv1.StatefulSetRevisionLabel] != w.updateRevision()
 		if controlledBy(pod, w.GetUID()) && old && unready(pod) && len(symptomsOf(pod)) > 0 && replaceable(set, pod) {
-			return []string{fmt.Sprintf("pod %s is of an earlier revision and is not ready, which holds the rollout up; "+
-				"delete it, and it comes back updated", pod.Name)}
+			return []string{fmt.Sprintf("an unready pod of an earlier revision holds the rollout up; "+
+				"delete pod %s, and it comes back updated", pod.Name)}
 		}
 	}
 	return nil
