@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -43,4 +44,16 @@ func TestADaemonThatHoldsTheOutputIsSparedAndNotAwaited(t *testing.T) {
 	_, err := fmt.Fscan(&output, &daemon)
 	require.NoError(t, err)
 	assert.NoError(t, syscall.Kill(daemon, syscall.SIGKILL))
+}
+
+func TestWhatAProgramLeftRunningIsReapedWhenItEnds(t *testing.T) {
+	AdoptOrphans()
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", "sleep 0.1 >/dev/null & echo $!")
+	var output bytes.Buffer
+	cmd.Stdout = &output
+	require.NoError(t, Run(t.Context(), cmd))
+	var orphan int
+	_, err := fmt.Fscan(&output, &orphan)
+	require.NoError(t, err)
+	assert.Eventually(t, func() bool { return syscall.Kill(orphan, 0) != nil }, 10*time.Second, 10*time.Millisecond, "it is a zombie")
 }

@@ -15,9 +15,8 @@ func isolate(cmd *exec.Cmd) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
 
-// reapGroup collects the members of a killed group that [AdoptOrphans] handed to us.
+// reapGroup collects the members of a group that [AdoptOrphans] handed to us, as they end.
 func reapGroup(group int) {
-	_ = syscall.Kill(-group, syscall.SIGKILL) // the leader may have exited before the context ended
 	for {
 		if _, err := syscall.Wait4(-group, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
 			return
