@@ -22,7 +22,7 @@ func (c *Client) Refresh(ctx context.Context, op Operation, old State) (*State, 
 	if c.rendering() {
 		return &old, nil
 	}
-	d := directivesOf(old.Inputs)
+	d, failed := directivesOf(old.Inputs), old.Live.Object[unreadyKey] == true
 	live, err := c.read(ctx, op, old.Live)
 	if live == nil {
 		return nil, err
@@ -34,10 +34,16 @@ func (c *Client) Refresh(ctx context.Context, op Operation, old State) (*State, 
 	if d.skips(c.opts.SkipAwait) {
 		return &old, nil
 	}
-	if verdict := await.Judge(live, d.waitFor); verdict.State != rules.Ready {
-		return &old, fmt.Errorf("%s is not ready: %s", Describe(live), verdict.Message)
+	switch verdict := await.Judge(live, d.waitFor); {
+	case verdict.State != rules.Ready:
+		err = fmt.Errorf("%s is not ready: %s", Describe(live), verdict.Message)
+	case failed && rules.Judge(rules.Snapshot{Object: live, WaitFor: d.waitFor}).State != rules.Ready:
+		err = fmt.Errorf("%s has not been seen ready since its wait failed; `pulumi up` waits for it again", Describe(live))
 	}
-	return &old, nil
+	if failed && err != nil {
+		old.Live = asUnready(live)
+	}
+	return &old, err
 }
 
 // Import reads an object that the stack does not manage, and returns nil if
