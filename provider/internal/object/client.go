@@ -20,12 +20,13 @@ import (
 
 // Client works on the objects of one provider. It is safe for concurrent use.
 type Client struct {
-	cluster *cluster.Cluster
-	waiter  *await.Waiter
-	opts    options.Options
-	crds    crdLedger
-	members sync.Map // memberKey to Member
-	checked sync.Map // memberKey, without a namespace for kinds known to have none
+	cluster  *cluster.Cluster
+	waiter   *await.Waiter
+	opts     options.Options
+	crds     crdLedger
+	members  sync.Map // memberKey to Member
+	checked  sync.Map // memberKey, without a namespace for kinds known to have none
+	upserted sync.Map // memberKey to the field manager of the resource that took the object over in this run
 	// offline says once that previews go without the cluster.
 	offline sync.Once
 }

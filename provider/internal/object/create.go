@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"regexp"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -48,6 +49,9 @@ func (c *Client) Create(ctx context.Context, op Operation, inputs *unstructured.
 		w.mark, w.options = rand.Text(), cluster.WriteOptions{Manager: createManager, DryRun: op.Preview}
 	}
 	live, err := w.run(ctx)
+	if live != nil && w.mark == "" && !op.Preview && !op.Token.patches(inputs) {
+		c.upserted.Store(keyOf(live), state.FieldManager)
+	}
 	if shared && !op.Preview && apierrors.IsAlreadyExists(err) && !says(err, beingDeleted) {
 		if live, err = c.cluster.Get(ctx, w.ref); err == nil {
 			state.Borrowed = len(value.Changes(inPlaceOf(inputs, live).Object, inputs.Object)) > 0
@@ -138,9 +142,16 @@ func (w *creation) recover(ctx context.Context, failure error) (*unstructured.Un
 		return live, nil
 	case err == nil && w.mark == "" && manages(live, w.options.Manager):
 		return live, failure
-	case err != nil && !refused(err) && !refused(failure) && (w.inputs.GetName() == "" || directivesOf(w.inputs).autonamed):
+	case err != nil && !refused(err) && !refused(failure) && w.randomlyNamed():
 		// Nobody else has this random name, and forgetting it could leave two objects.
 		return addressed(w.inputs, w.ref), failure
 	}
 	return nil, failure
+}
+
+// randomSuffix ends a default auto-name. The engine's autonaming settings may give names that have none.
+var randomSuffix = regexp.MustCompile(`-[0-9a-f]{7,}$`)
+
+func (w *creation) randomlyNamed() bool {
+	return w.inputs.GetName() == "" || directivesOf(w.inputs).autonamed && randomSuffix.MatchString(w.name)
 }

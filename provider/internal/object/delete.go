@@ -10,14 +10,16 @@ import (
 
 	"github.com/readywatch/pulumi-kubernetes/await"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
 )
 
 // slowToGo lists the kinds whose deletion skipAwait leaves unawaited. Others are
 // awaited regardless, since a finalizer's controller may be deleted next.
 var slowToGo = []string{"Namespace", "Pod", "ReplicationController", "DaemonSet.apps", "Deployment.apps", "StatefulSet.apps", "Job.batch"}
 
-// Delete deletes an object and waits until it has gone. For a Patch, it only
-// gives up the fields. An object that is missing already is a success.
+// Delete deletes an object and waits until it has gone. For a Patch, or an object
+// that another resource has just taken over, it only gives up the fields. An
+// object that is missing already is a success.
 func (c *Client) Delete(ctx context.Context, op Operation, old State) error {
 	if c.rendering() {
 		return c.unrender(old.Live)
@@ -27,6 +29,10 @@ func (c *Client) Delete(ctx context.Context, op Operation, old State) error {
 	defer cancel()
 	var going *unstructured.Unstructured
 	ref, err := c.locate(ctx, old.Live)
+	if heir, ok := c.upserted.Load(keyOf(old.Live)); err == nil && ok && heir != old.FieldManager {
+		report.Warnf(ctx, "%s is left in the cluster, because another resource has taken it over", Describe(old.Live))
+		return c.release(ctx, ref, old)
+	}
 	if err == nil && op.Token.patches(old.Live) {
 		return c.release(ctx, ref, old)
 	}
@@ -45,7 +51,7 @@ func (c *Client) Delete(ctx context.Context, op Operation, old State) error {
 	return nil
 }
 
-// release applies no fields as the Patch's manager.
+// release applies no fields as the resource's manager.
 func (c *Client) release(ctx context.Context, ref cluster.Ref, old State) error {
 	live, err := c.cluster.Get(ctx, ref)
 	if err == nil {
@@ -58,7 +64,7 @@ func (c *Client) release(ctx context.Context, ref cluster.Ref, old State) error 
 		return nil
 	case apierrors.IsInvalid(err):
 		return fmt.Errorf("cannot remove the patch from %s, which needs its fields: %w; "+
-			"give them to another field manager first, or set the retainOnDelete resource option", Describe(old.Live), err)
+			"give them to another field manager first, or set the retainOnDelete resource option", Describe(old.Live), Reword(err))
 	}
 	return fmt.Errorf("cannot remove the patch from %s: %w", Describe(old.Live), explain(err, old.Live))
 }

@@ -115,7 +115,7 @@ func remedy(err error) string {
 	case apierrors.IsForbidden(err):
 		return "check what the provider's credentials may do, and the namespace's quotas and policies"
 	case says(err, "immutable", "may not change", "are forbidden"):
-		return "undo the change, or list the field in the replaceOnChanges resource option"
+		return "undo the change, or list the field in the replaceOnChanges resource option, with deleteBeforeReplace if the name is fixed"
 	}
 	return "correct the resource's inputs"
 }
