@@ -10,12 +10,20 @@ import (
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/encoding"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/engine"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/wire"
 )
 
-// drainTimeout is how long cancelled calls get to answer before the server stops.
-const drainTimeout = time.Second
+const (
+	// drainTimeout is how long cancelled calls get to answer before the server stops.
+	drainTimeout = time.Second
+	window       = 1 << 20
+	workers      = 8
+)
+
+func init() { encoding.RegisterCodec(wire.Codec{}) }
 
 // Serve listens on loopback and writes its port to out. It returns when ctx ends
 // or the engine goes, leaving nothing running. Without an engine's address it
@@ -38,7 +46,12 @@ func Serve(ctx context.Context, version, engineAddress string, out io.Writer) er
 	if err != nil {
 		return fmt.Errorf("listening for the engine: %w", err)
 	}
-	server := grpc.NewServer(grpc.MaxRecvMsgSize(math.MaxInt32), grpc.UnaryInterceptor(p.intercept))
+	server := grpc.NewServer(
+		// On loopback there is no bandwidth to estimate, and doing so costs a ping for each call.
+		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
+		// Workers keep the stacks that decoding has grown. Calls beyond them get goroutines of their own.
+		grpc.NumStreamWorkers(workers),
+		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.UnaryInterceptor(p.intercept))
 	pulumirpc.RegisterResourceProviderServer(server, p)
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
