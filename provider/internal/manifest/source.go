@@ -28,7 +28,7 @@ func ReadFile(ctx context.Context, source string) ([]*unstructured.Unstructured,
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	name, data, err := load(ctx, source)
+	name, data, err := Load(ctx, source)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +73,8 @@ func expand(source string) ([]string, error) {
 	return nil, fmt.Errorf("no file matches %q; relative patterns start from the program's directory, and ** is the same as *", source)
 }
 
-// load returns the contents of a source, and a name for it that is safe to show.
-func load(ctx context.Context, source string) (name string, data []byte, err error) {
+// Load returns the bytes at a path, or at an HTTP or HTTPS URL, and a name for them that is safe to show.
+func Load(ctx context.Context, source string) (name string, data []byte, err error) {
 	if source == "" {
 		return "", nil, errors.New("the path of a manifest is empty")
 	}
