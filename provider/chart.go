@@ -69,7 +69,11 @@ func (c *construction) readChart(ctx context.Context) error {
 	toFiles := c.opts.RenderYamlToDirectory != ""
 	secrets := c.helm.TraceSecrets(ctx, c.chart.Chart, c.chart.options, rendered, c.chart.secrets)
 	for i, obj := range rendered.All(func(hook helm.Hook) bool { return toFiles && args.IncludeHooks && !hook.IsTest() }) {
-		c.contents.add(obj, secrets[obj])
+		if len(c.secretsIn("postRenderer")) > 0 {
+			c.contents.add(obj, []value.Path{{}}) // there is no telling where a program puts its arguments
+		} else {
+			c.contents.add(obj, secrets[obj])
+		}
 		c.chart.shared[kindAndNameOf(obj)] = i < len(rendered.CRDs)
 	}
 	switch found := c.hooksOf(ctx, rendered); {

@@ -41,6 +41,16 @@ func TestSecretValuesStaySecret(t *testing.T) {
 	}, field(t, rendered, "data"))
 }
 
+func TestASecretGivenToAPostRendererStaysSecret(t *testing.T) {
+	stack, ns := newStack(t)
+	writeChart(stack, documents(t, settings("", "settings", "blank")))
+	shop := chart(ns, nil)
+	shop.Properties["postRenderer"] = props{"command": "sed", "args": []any{pulumicli.Secret("s/blank/" + sensitive + "/")}}
+	stack.Declare(shop)
+	assert.NotContains(t, stack.Up("--diff").Succeeded().Output+stack.Export(), sensitive)
+	assert.Equal(t, sensitive, field(t, settings(ns, "settings", ""), "data", "level"))
+}
+
 func TestAValueThatBecomesSecretLeavesTheState(t *testing.T) {
 	stack, ns := newStack(t)
 	writeChart(stack, documents(t, settings("", "settings", "{{ .Values.password }}")))
