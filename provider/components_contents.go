@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/manifest"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/object"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/value"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/wire"
 	"github.com/readywatch/pulumi-kubernetes/schema/kinds"
@@ -69,8 +70,11 @@ func allButIdentity(obj *unstructured.Unstructured) []value.Path {
 }
 
 // encode gives a child's inputs.
-func (c *contents) encode(obj *unstructured.Unstructured) *structpb.Struct {
+func (c *contents) encode(obj *unstructured.Unstructured, note string) *structpb.Struct {
 	inputs := encodeInputs(obj, nil)
+	if note != "" {
+		inputs.Fields[object.NoteKey] = structpb.NewStringValue(note)
+	}
 	for _, path := range c.secrets[kindAndNameOf(obj)] {
 		wire.Conceal(structpb.NewStructValue(inputs), path)
 	}

@@ -149,16 +149,16 @@ func (c *construction) certainScope(ctx context.Context, gvk schema.GroupVersion
 func (c *construction) child(ctx context.Context, planned *manifest.Child, earlier map[*manifest.Child]*component.Child) *component.Child {
 	obj := planned.Object
 	dropNulls(obj)
-	shared := c.chart != nil && c.chart.shared[kindAndNameOf(obj)]
-	c.objects.Expect(obj, object.Member{Group: c.component.URN, Shared: shared})
-	if shared {
-		obj.Object[object.SharedKey] = true
+	member := object.Member{Group: c.component.URN, Shared: c.chart != nil && c.chart.shared[kindAndNameOf(obj)]}
+	if backend := planned.Backend; backend != nil {
+		member.Backend.APIVersion, member.Backend.Kind, member.Backend.Name = backend.GetAPIVersion(), backend.GetKind(), backend.GetName()
 	}
+	note := c.objects.Expect(obj, member)
 	child := &component.Child{
 		Type:     string(object.TokenOf(obj)),
 		Name:     planned.Name,
-		Inputs:   func() *structpb.Struct { return c.contents.encode(obj) },
-		Retained: shared || (c.chart != nil && kept(ctx, obj)),
+		Inputs:   func() *structpb.Struct { return c.contents.encode(obj, note) },
+		Retained: member.Shared || (c.chart != nil && kept(ctx, obj)),
 	}
 	for _, other := range slices.Concat(planned.DependsOn, planned.After) {
 		child.After = append(child.After, earlier[other])

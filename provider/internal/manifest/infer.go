@@ -42,6 +42,11 @@ func (set *siblings) infer(explicit graph) (after graph, order []int) {
 		in.followPodReferences(w)
 	}
 	services := newBackends(in)
+	for _, member := range set.all {
+		if member.kind == serviceKind {
+			member.backends = services.of(member)
+		}
+	}
 	in.placeWorkloads(services)
 	in.hintAtMentions(services)
 	in.hintAtCustomReferences()

@@ -50,6 +50,8 @@ type Child struct {
 	// After are further children that it refers to, such as the ConfigMaps that its
 	// pods mount. They give order only: replacing one must not replace this child.
 	After []*Child
+	// Backend is the object of a child that this one, a Service, selects; or nil.
+	Backend *unstructured.Unstructured
 }
 
 // NewPlan turns objects, which may be Lists, into a component's children. It does
@@ -76,6 +78,9 @@ func NewPlan(objs []*unstructured.Unstructured, options PlanOptions) (*Plan, err
 	children := make([]*Child, len(set.all))
 	for i, member := range set.all {
 		children[i] = &Child{Name: childName(options.Prefix, member.identity), Object: member.object}
+		if len(member.backends) > 0 {
+			children[i].Backend = member.backends[0].object
+		}
 	}
 	for i, child := range children {
 		child.DependsOn, child.After = pick(children, explicit[i]), pick(children, after[i])

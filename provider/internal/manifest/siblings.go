@@ -88,6 +88,8 @@ type sibling struct {
 	identity
 	index  int
 	object *unstructured.Unstructured
+	// backends are the workloads that a Service selects.
+	backends []*workload
 }
 
 func (s *sibling) text(path ...string) string { return text(s.object.Object, path...) }

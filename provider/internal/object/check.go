@@ -30,7 +30,7 @@ type CheckRequest struct {
 func (c *Client) Check(ctx context.Context, req CheckRequest) []string {
 	inputs := req.Inputs
 	req.Token.complete(inputs)
-	c.takeSharedKey(inputs)
+	c.takeNote(inputs)
 	if failure := c.checkShape(req.Token, inputs); failure != "" {
 		return []string{failure}
 	}

@@ -16,14 +16,16 @@ type Member struct {
 	Group string
 	// Shared marks one of a chart's crds/, which may exist already.
 	Shared bool
-
-	wide []wideInteger
+	// Backend names a workload of the group that a Service selects.
+	Backend struct{ APIVersion, Kind, Name string }
+	// Wide is set by [Client.Expect].
+	Wide []wideInteger
 }
 
 // wideInteger is a number that the engine, which has only floats, will round.
 type wideInteger struct {
-	path  value.Path
-	exact int64
+	Path  value.Path
+	Exact int64
 }
 
 func findWide(v any, path value.Path, found *[]wideInteger) {
@@ -45,19 +47,19 @@ func findWide(v any, path value.Path, found *[]wideInteger) {
 
 // unround puts exact integers back into a request's body, unless a transformation changed them.
 func (m Member) unround(body *unstructured.Unstructured) *unstructured.Unstructured {
-	for _, wide := range m.wide {
-		given := value.At(body.Object, wide.path...)
+	for _, wide := range m.Wide {
+		given := value.At(body.Object, wide.Path...)
 		if n, ok := given.(int64); ok {
 			given = float64(n)
 		}
-		if given != float64(wide.exact) {
+		if given != float64(wide.Exact) {
 			continue
 		}
-		switch last := len(wide.path) - 1; parent := value.At(body.Object, wide.path[:last]...).(type) {
+		switch last := len(wide.Path) - 1; parent := value.At(body.Object, wide.Path[:last]...).(type) {
 		case map[string]any:
-			parent[wide.path[last].(string)] = wide.exact
+			parent[wide.Path[last].(string)] = wide.Exact
 		case []any:
-			parent[wide.path[last].(int)] = wide.exact
+			parent[wide.Path[last].(int)] = wide.Exact
 		}
 	}
 	return body
@@ -72,34 +74,21 @@ func keyOf(obj *unstructured.Unstructured) memberKey {
 	return memberKey{obj.GroupVersionKind().GroupKind(), id(obj)}
 }
 
-// Expect records that a component is about to register obj.
-func (c *Client) Expect(obj *unstructured.Unstructured, member Member) {
+// Expect records that a component is about to register obj. It returns what to give as the input [NoteKey], if anything.
+func (c *Client) Expect(obj *unstructured.Unstructured, member Member) (note string) {
 	c.Declare(obj)
-	findWide(obj.Object, make(value.Path, 0, 32), &member.wide)
+	findWide(obj.Object, make(value.Path, 0, 32), &member.Wide)
 	c.members.Store(keyOf(obj), member)
 	if c.waiter != nil {
 		c.waiter.Expect(member.Group, obj)
 	}
+	return member.note()
 }
 
 func (c *Client) member(obj *unstructured.Unstructured) Member {
 	stored, _ := c.members.Load(keyOf(obj))
 	member, _ := stored.(Member)
 	return member
-}
-
-// SharedKey is an input that says what [Member].Shared does, and that Check removes.
-// The engine may give a component and its children different default providers,
-// and [Client.Expect] reaches only its own process.
-const SharedKey = "__shared"
-
-func (c *Client) takeSharedKey(inputs *unstructured.Unstructured) {
-	if inputs.Object[SharedKey] == true {
-		member := c.member(inputs)
-		member.Shared = true
-		c.members.Store(keyOf(inputs), member)
-	}
-	delete(inputs.Object, SharedKey)
 }
 
 // Checked reports whether this run's program declares obj, under any resource.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
@@ -186,6 +187,21 @@ func TestAChartAcrossTwoDefaultProviders(t *testing.T) {
 	assert.Contains(t, child.Provider, "::default::")
 	assert.NotNil(t, state.Resource("default_"+strings.ReplaceAll(toolchain.PluginVersion, ".", "_")))
 	assert.ElementsMatch(t, []string{"apiVersion", "kind", "metadata", "spec"}, slices.Collect(maps.Keys(child.Inputs)))
+}
+
+func TestChildrenInAnotherProcessKnowWhatTheirComponentDoes(t *testing.T) {
+	stack, ns := newStack(t)
+	api := ns + ".example.test"
+	widget := tc.New(api+"/v1", "Widget", ns, "first", tc.Set("spec.wide", []int64{9007199254740993}))
+	text := documents(t, tc.CRD(api, "Widget", false), widget, tc.Service(ns, "web"), tc.Deployment(ns, "web", tc.ImageReady, 1))
+	result, err := stack.Automation(func(ctx *pulumi.Context) error {
+		return ctx.RegisterRemoteComponentResource(configGroupType, "app", pulumi.Map{"yaml": pulumi.String(text)},
+			&pulumi.ResourceState{}, pulumi.Version(toolchain.PluginVersion))
+	}).Up(t.Context(), optup.Parallel(1))
+	require.NoError(t, err)
+	assert.NotContains(t, result.StdOut, "no pod or workload matches")
+	assert.Equal(t, []any{int64(9007199254740993)}, field(t, widget, "spec", "wide"))
+	assert.NotContains(t, stack.State().Resource("app:"+ns+"/web").Inputs, "__component")
 }
 
 func TestSecretInputsStaySecret(t *testing.T) {
