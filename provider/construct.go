@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -69,6 +70,11 @@ func (p *provider) Construct(ctx context.Context, req *pulumirpc.ConstructReques
 	}
 	defer c.component.Close()
 	ctx = report.To(ctx, &reporter{provider: p, urn: c.component.URN, written: func() {}})
+	// Under --continue-on-error, only an error keeps the engine from deleting what is not registered.
+	if c.component.InputsInDoubt(ctx) {
+		return nil, errors.New("a resource that it depends on has failed, so its inputs may be incomplete and its children could look deleted; " +
+			"the update stops here, and goes further once that resource is fixed")
+	}
 	if value.HasUnknown(c.inputs.Values) {
 		report.Warnf(ctx, "some inputs are not known yet, so this preview leaves out the children, and shows any that exist as deleted")
 		return c.component.FinishUnknown(ctx)

@@ -27,6 +27,8 @@ type Component struct {
 	req     *pulumirpc.ConstructRequest
 	conn    *grpc.ClientConn
 	monitor pulumirpc.ResourceMonitorClient
+	// passedOver says that the engine has not acted on the registration.
+	passedOver bool
 }
 
 // Register registers the component that req asks for. The caller closes it.
@@ -42,8 +44,26 @@ func Register(ctx context.Context, req *pulumirpc.ConstructRequest) (*Component,
 		c.Close()
 		return nil, err
 	}
-	c.URN = resp.GetUrn()
+	c.URN, c.passedOver = resp.GetUrn(), resp.GetUnknown() || resp.GetResult() != pulumirpc.Result_SUCCESS
 	return c, nil
+}
+
+// InputsInDoubt reports whether an update may have given the component the outputs of a
+// resource that failed. Those are unknown in some languages, and null in others.
+func (c *Component) InputsInDoubt(ctx context.Context) bool {
+	fromOthers := false
+	for _, input := range c.req.GetInputDependencies() {
+		fromOthers = fromOthers || len(input.GetUrns()) > 0
+	}
+	if !c.passedOver || !fromOthers || c.req.GetDryRun() {
+		return false
+	}
+	// The engine knows a new component that --target leaves out, but not one that follows a failure.
+	_, err := c.monitor.Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
+		Tok:  "pulumi:pulumi:getResource",
+		Args: &structpb.Struct{Fields: map[string]*structpb.Value{"urn": structpb.NewStringValue(c.URN)}},
+	})
+	return err != nil
 }
 
 // Close closes the connection to the engine.

@@ -61,6 +61,23 @@ func TestAFailedChildDeletesNothing(t *testing.T) {
 	assert.Len(t, childrenOf(stack.State(), "app"), 2)
 }
 
+// The outputs of a resource that failed are null in some languages, and unknown in others.
+func TestAnInputFromAFailedResourceDeletesNothing(t *testing.T) {
+	stack, ns := newStack(t)
+	child := settings(ns, "child", "info")
+	stack.Declare(group(t, child))
+	stack.Up().Succeeded()
+
+	refused := pulumicli.Object(settings(ns, "refused", "info", tc.Label("not a label", "x")))
+	stack.Declare(group(t, child), refused, declare("untargeted", configGroupType, props{"yaml": refused.Ref("id")}))
+	stack.Up("--target", "**::app:*/child").Succeeded()
+
+	stack.Declare(refused, declare("app", configGroupType, props{"yaml": refused.Ref("kind")}))
+	failures := stack.Up("--continue-on-error").Failed().Errors()
+	require.NotNil(t, cluster.Get(t, child), "it has been deleted")
+	assert.Contains(t, failures.String(), "could look deleted")
+}
+
 func TestClusterTroubleNeverMakesChildrenLookDeleted(t *testing.T) {
 	t.Parallel()
 	proxy, err := faultproxy.Start(cluster.Config())
