@@ -143,7 +143,7 @@ func unknownFieldNames(err error) []string {
 }
 
 // resolveField finds the field that the server calls name, such as
-// spec.ports[0].nmae. Keys may hold dots, so only the tree can tell where they end.
+// spec.ports[0].name. Keys may hold dots, so only the tree can tell where they end.
 func resolveField(tree any, name string) value.Path {
 	switch tree := tree.(type) {
 	case map[string]any:
