@@ -51,6 +51,7 @@ func releaseProperties() properties {
 		"resetValues":              described(booleanType, "On an upgrade, keep none of the deployed values."),
 		"reuseValues":              described(booleanType, "On an upgrade, lay values over the deployed ones. resetValues overrides it."),
 		"skipCrds":                 described(booleanType, "Do not install the chart's `crds/`."),
+		"takeOwnership":            described(booleanType, "Adopt objects that exist already, whoever made them. They are then deleted with the release."),
 		"disableWebhooks":          described(booleanType, "Run none of the chart's hooks."),
 		"disableOpenapiValidation": described(booleanType, "Do not warn of unknown fields in the chart's objects."),
 

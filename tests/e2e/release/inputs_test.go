@@ -219,6 +219,24 @@ func TestInstallAndUpgradeOptions(t *testing.T) {
 	assert.Equal(t, map[string]string{"shop.v2": "superseded", "shop.v3": "deployed"}, history(t, r.ns))
 }
 
+func TestTakeOwnership(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, settings())
+	cluster.Apply(t, tc.ConfigMap(r.ns, "settings", map[string]string{"colour": "blue"}))
+	require.ErrorContains(t, r.try(nil), "invalid ownership metadata")
+	r.up(props{"takeOwnership": true})
+	assert.Equal(t, "red", r.setting("colour"))
+
+	cluster.Apply(t, tc.ConfigMap(r.ns, "later", nil))
+	r.edit(with(settings(), tc.ConfigMap("", "later", nil)))
+	r.up(props{"takeOwnership": true})
+	assert.Equal(t, "shop", r.configMap("later").GetAnnotations()["meta.helm.sh/release-name"])
+
+	r.up(props{"takeOwnership": false})
+	r.unchanged(nil)
+	r.revisions("superseded", "deployed")
+}
+
 func TestConfigMapDriver(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, settings())

@@ -71,7 +71,7 @@ func (op *operation) askCapabilities() (err error) {
 func (d *deployment) install(ctx context.Context, chart *chartv2.Chart, values map[string]any) (helmrelease.Releaser, error) {
 	i := action.NewInstall(d.config)
 	i.ReleaseName, i.Namespace, i.CreateNamespace = d.spec.Name, d.spec.Namespace, d.spec.CreateNamespace
-	i.Replace = d.history.last() != nil
+	i.Replace, i.TakeOwnership = d.history.last() != nil, d.spec.TakeOwnership
 	i.ServerSideApply, i.DryRunStrategy = false, d.dryRun()
 	i.SkipCRDs, i.DisableHooks = d.spec.SkipCrds, d.spec.DisableHooks
 	i.SubNotes, i.Description = d.spec.RenderSubchartNotes, d.spec.Description
@@ -82,7 +82,7 @@ func (d *deployment) install(ctx context.Context, chart *chartv2.Chart, values m
 
 func (d *deployment) upgrade(ctx context.Context, chart *chartv2.Chart, values map[string]any) (helmrelease.Releaser, error) {
 	u := action.NewUpgrade(d.config)
-	u.Namespace, u.MaxHistory = d.spec.Namespace, d.spec.MaxHistory
+	u.Namespace, u.MaxHistory, u.TakeOwnership = d.spec.Namespace, d.spec.MaxHistory, d.spec.TakeOwnership
 	u.ServerSideApply, u.DryRunStrategy = clientSide, d.dryRun()
 	u.ResetValues, u.DisableHooks = true, d.spec.DisableHooks // values are complete
 	u.SubNotes, u.Description = d.spec.RenderSubchartNotes, d.spec.Description

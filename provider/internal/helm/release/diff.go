@@ -19,7 +19,7 @@ const DriftKey = "drift"
 // inert lists the inputs that say how to get or deploy a chart, and not what is deployed.
 var inert = []value.Path{
 	{"allowNullValues"}, {"atomic"}, {"cleanupOnFail"}, {"createNamespace"}, {"dependencyUpdate"}, {"devel"},
-	{"disableCRDHooks"}, {"keyring"}, {"lint"}, {"replace"}, {"timeout"}, {"verify"},
+	{"disableCRDHooks"}, {"keyring"}, {"lint"}, {"replace"}, {"takeOwnership"}, {"timeout"}, {"verify"},
 	{"repositoryOpts", "caFile"}, {"repositoryOpts", "certFile"}, {"repositoryOpts", "keyFile"},
 	{"repositoryOpts", "username"}, {"repositoryOpts", "password"},
 }

@@ -44,6 +44,7 @@ type spec struct {
 	RecreatePods    bool   `json:"recreatePods"`
 	Description     string `json:"description"`
 	MaxHistory      int    `json:"maxHistory,omitempty"`
+	TakeOwnership   bool   `json:"takeOwnership,omitempty"`
 
 	Timeout       int  `json:"timeout"`
 	SkipAwait     bool `json:"skipAwait"`
@@ -72,6 +73,9 @@ func shaped(given map[string]any) map[string]any {
 		if given[optional] != nil {
 			inputs[optional] = given[optional]
 		}
+	}
+	if taking := given["takeOwnership"]; taking != nil && taking != false { // some stacks spell out false, and some do not
+		inputs["takeOwnership"] = taking
 	}
 	if opts, ok := inputs["repositoryOpts"].(map[string]any); ok {
 		inputs["repositoryOpts"] = filled(tree(repository{}), opts)
