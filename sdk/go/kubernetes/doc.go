@@ -1,0 +1,2 @@
+// Manages Kubernetes objects, and waits until they are ready.
+package kubernetes
