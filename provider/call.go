@@ -101,6 +101,12 @@ func (r *reporter) Status(message string) {
 	}
 }
 
+func (r *reporter) Info(message string) {
+	if e := r.provider.engine.Load(); e != nil {
+		e.Info(r.urn, r.provider.presentable(message))
+	}
+}
+
 func (r *reporter) Warn(message string) {
 	if e := r.provider.engine.Load(); e != nil {
 		e.Warn(r.urn, r.provider.presentable(message))

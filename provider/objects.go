@@ -76,15 +76,15 @@ func (h objectHandler) Create(ctx context.Context, req *pulumirpc.CreateRequest)
 	state, err := h.objects.Create(ctx, op, news.object)
 	switch {
 	case err != nil:
-		return nil, withState(err, state, withCopies(state, news.Secrets))
+		return nil, withState(err, state, news.Secrets)
 	case state == nil:
 		return &pulumirpc.CreateResponse{Properties: req.GetProperties()}, nil
 	case op.Preview:
 		delete(state.Live.Object, "status") // a dry run's is not what the object will have
-		return &pulumirpc.CreateResponse{Properties: encodeState(state, withCopies(state, news.Secrets))}, nil
+		return &pulumirpc.CreateResponse{Properties: encodeState(state, news.Secrets)}, nil
 	}
 	h.learnPayload(state.Live)
-	return &pulumirpc.CreateResponse{Id: state.ID(), Properties: encodeState(state, withCopies(state, news.Secrets))}, nil
+	return &pulumirpc.CreateResponse{Id: state.ID(), Properties: encodeState(state, news.Secrets)}, nil
 }
 
 func (h objectHandler) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
@@ -100,13 +100,13 @@ func (h objectHandler) Update(ctx context.Context, req *pulumirpc.UpdateRequest)
 	state, err := h.objects.Update(ctx, op, old.State, news.object)
 	switch {
 	case err != nil && state != nil && state.Live == old.Live:
-		return nil, withState(err, state, withCopies(state, old.secrets))
+		return nil, withState(err, state, old.secrets)
 	case err != nil:
-		return nil, withState(err, state, withCopies(state, news.Secrets))
+		return nil, withState(err, state, news.Secrets)
 	case state == nil:
 		return &pulumirpc.UpdateResponse{Properties: req.GetNews()}, nil
 	}
-	return &pulumirpc.UpdateResponse{Properties: encodeState(state, withCopies(state, news.Secrets))}, nil
+	return &pulumirpc.UpdateResponse{Properties: encodeState(state, news.Secrets)}, nil
 }
 
 func (h objectHandler) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
@@ -130,7 +130,7 @@ func (h objectHandler) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*p
 	}
 	h.learnPayload(state.Live)
 	resp := &pulumirpc.ReadResponse{
-		Id: req.GetId(), Properties: encodeState(state, withCopies(state, inputs.Secrets)), Inputs: encodeInputs(state.Inputs, inputs.Secrets),
+		Id: req.GetId(), Properties: encodeState(state, inputs.Secrets), Inputs: encodeInputs(state.Inputs, inputs.Secrets),
 	}
 	if err != nil {
 		return nil, &partialError{err, resp.GetId(), resp.GetProperties(), resp.GetInputs()}

@@ -134,10 +134,3 @@ func (p releaseProperties) previewed() *structpb.Struct {
 	outputs["status"], outputs["resourceNames"] = value.Unknown, value.Unknown
 	return withInputs(releaseProperties{outputs, p.secrets}, p)
 }
-
-// Info implements what [report.Infof] needs.
-func (r *reporter) Info(message string) {
-	if e := r.provider.engine.Load(); e != nil {
-		e.Info(r.urn, r.provider.presentable(message))
-	}
-}

@@ -1,8 +1,12 @@
 package provider
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readywatch/pulumi-kubernetes/await/rules"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/object"
@@ -21,15 +25,28 @@ func (s *session) learnChecked(inputs decodedObject) {
 	s.learnPayload(inputs.object)
 }
 
+// learnPayload keeps a Secret's values out of messages, whether or not the program marked them.
+func (s *session) learnPayload(obj *unstructured.Unstructured) {
+	if !object.IsSecret(obj) {
+		return
+	}
+	s.secrets.Learn(obj.Object["stringData"])
+	s.secrets.Learn(obj.Object["data"])
+	data, _ := obj.Object["data"].(map[string]any)
+	for _, entry := range data {
+		encoded, _ := entry.(string)
+		if plain, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+			s.secrets.Learn(string(plain))
+		}
+	}
+}
+
 // withCopies adds to the marks of an object's inputs the places to which
 // controllers have copied them: a custom resource's status, and annotations
 // that hold a JSON copy of the object.
 func withCopies(state *object.State, secrets *wire.Secrets) *wire.Secrets {
-	if state == nil {
-		return secrets
-	}
 	var own redact.Redactor
-	learnMarked(&own, state.Inputs.Object, marksOf(state.Live, secrets))
+	learnMarked(&own, state.Inputs.Object, secrets)
 	if rules.IsCustom(state.Live) {
 		secrets = secrets.With("status", markCopies(&own, state.Live.Object["status"], secrets.Field("status")))
 	}
@@ -38,7 +55,8 @@ func withCopies(state *object.State, secrets *wire.Secrets) *wire.Secrets {
 			secrets = secrets.Mark("metadata", "annotations", key)
 		}
 	}
-	return secrets
+	// kubectl's copy may be of values that the inputs no longer have.
+	return secrets.Mark("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 }
 
 func learnMarked(r *redact.Redactor, v any, marks *wire.Secrets) {

@@ -2,13 +2,11 @@ package provider
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"maps"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/object"
@@ -21,6 +19,7 @@ const (
 	initialAPIVersionKey = "__initialApiVersion"
 	fieldManagerKey      = "__fieldManager"
 	borrowedKey          = "__borrowed"
+	unreadyKey           = "__unready"
 )
 
 // SDKs cannot have dashes in property names, so they and outputs spell a CRD's
@@ -58,13 +57,14 @@ func decodeState(outputs *structpb.Struct) (decodedState, error) {
 	inputs, hasInputs := decoded.Values[inputsKey].(map[string]any)
 	initial, _ := decoded.Values[initialAPIVersionKey].(string)
 	manager, _ := decoded.Values[fieldManagerKey].(string)
-	borrowed := decoded.Values[borrowedKey] == true
-	for _, key := range []string{inputsKey, initialAPIVersionKey, fieldManagerKey, borrowedKey} {
+	borrowed, unready := decoded.Values[borrowedKey] == true, decoded.Values[unreadyKey] == true
+	for _, key := range []string{inputsKey, initialAPIVersionKey, fieldManagerKey, borrowedKey, unreadyKey} {
 		delete(decoded.Values, key)
 	}
 	state := decodedState{object.State{
 		Live: decoded.object, Inputs: &unstructured.Unstructured{Object: inputs},
-		InitialAPIVersion: cmp.Or(initial, decoded.object.GetAPIVersion()), FieldManager: manager, Borrowed: borrowed,
+		InitialAPIVersion: cmp.Or(initial, decoded.object.GetAPIVersion()), FieldManager: manager,
+		Borrowed: borrowed, Unready: unready,
 	}, decoded.Secrets.Field(inputsKey)}
 	if !hasInputs || manager == "" {
 		return state, errors.New("this resource's state was not written by version 4 of a Kubernetes provider; " +
@@ -91,10 +91,12 @@ func encodeState(state *object.State, inputSecrets *wire.Secrets) *structpb.Stru
 	if state.Borrowed {
 		outputs[borrowedKey] = true
 	}
+	if state.Unready {
+		outputs[unreadyKey] = true
+	}
 	secrets := marksOf(state.Live, inputSecrets)
 	if secrets != nil {
-		// kubectl keeps a copy of the whole object there.
-		secrets = secrets.With(inputsKey, secrets).Mark("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+		secrets = withCopies(state, secrets).With(inputsKey, secrets)
 	}
 	return wire.Encode(outputs, secrets, toUnderscores)
 }
@@ -105,20 +107,4 @@ func withState(err error, state *object.State, secrets *wire.Secrets) error {
 		return err
 	}
 	return &partialError{error: err, id: state.ID(), properties: encodeState(state, secrets)}
-}
-
-// learnPayload keeps a Secret's values out of messages, whether or not the program marked them.
-func (s *session) learnPayload(obj *unstructured.Unstructured) {
-	if !object.IsSecret(obj) {
-		return
-	}
-	s.secrets.Learn(obj.Object["stringData"])
-	s.secrets.Learn(obj.Object["data"])
-	data, _ := obj.Object["data"].(map[string]any)
-	for _, entry := range data {
-		encoded, _ := entry.(string)
-		if plain, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			s.secrets.Learn(string(plain))
-		}
-	}
 }

@@ -144,4 +144,5 @@ type warnings []string
 func (w *warnings) in(ctx context.Context) context.Context { return report.To(ctx, w) }
 func (w *warnings) Warn(message string)                    { *w = append(*w, message) }
 func (*warnings) Status(string)                            {}
+func (*warnings) Info(string)                              {}
 func (*warnings) Waiting()                                 {}

@@ -44,6 +44,9 @@ type State struct {
 	// Borrowed is set for a shared object that was there already, and unlike
 	// Inputs. It is left as it is until the inputs themselves change.
 	Borrowed bool
+	// Unready says that the last wait did not succeed. The engine knows that
+	// too, but forgets it after a refresh that reports no error.
+	Unready bool
 }
 
 // ID is the resource's ID: namespace/name, or the name alone.

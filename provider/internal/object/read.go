@@ -22,7 +22,8 @@ func (c *Client) Refresh(ctx context.Context, op Operation, old State) (*State, 
 	if c.rendering() {
 		return &old, nil
 	}
-	d, failed := directivesOf(old.Inputs), old.Live.Object[unreadyKey] == true
+	d, failed := directivesOf(old.Inputs), old.Unready
+	old.Unready = false
 	live, err := c.read(ctx, op, old.Live)
 	if live == nil {
 		return nil, err
@@ -40,9 +41,7 @@ func (c *Client) Refresh(ctx context.Context, op Operation, old State) (*State, 
 	case failed && rules.Judge(rules.Snapshot{Object: live, WaitFor: d.waitFor}).State != rules.Ready:
 		err = fmt.Errorf("%s has not been seen ready since its wait failed; `pulumi up` waits for it again", Describe(live))
 	}
-	if failed && err != nil {
-		old.Live = asUnready(live)
-	}
+	old.Unready = failed && err != nil
 	return &old, err
 }
 

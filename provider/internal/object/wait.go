@@ -14,10 +14,6 @@ import (
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
 )
 
-// unreadyKey, in a stored object, says that its last wait did not succeed. The
-// engine knows that too, but forgets it after a refresh that reports no error.
-const unreadyKey = "__unready"
-
 // settle follows a write that succeeded: it waits until live is ready, and
 // returns state with the newest object that it saw.
 func (c *Client) settle(ctx context.Context, op Operation, ref cluster.Ref, state *State, live *unstructured.Unstructured, done string) (*State, error) {
@@ -28,9 +24,8 @@ func (c *Client) settle(ctx context.Context, op Operation, ref cluster.Ref, stat
 			live, err = wait(ctx, c.waiter.Ready, "ready", await.Request{Resource: ref.Resource, Object: live, WaitFor: d.waitFor, Group: c.member(live).Group})
 		}
 	}
-	state.Live = withoutMark(live)
+	state.Live, state.Unready = withoutMark(live), err != nil
 	if err != nil {
-		state.Live = asUnready(state.Live)
 		return state, fmt.Errorf("%s was %s, but is not ready: %w", Describe(live), done, err)
 	}
 	return state, nil
@@ -65,13 +60,6 @@ func ShowProgress(ctx context.Context, progress await.Progress) {
 	}
 	line := strings.Join(append([]string{progress.Status}, progress.Causes...), "; ")
 	report.Statusf(ctx, "%s", strings.Join(strings.Fields(line), " "))
-}
-
-// asUnready leaves live alone, since the waiter may share it.
-func asUnready(live *unstructured.Unstructured) *unstructured.Unstructured {
-	flagged := &unstructured.Unstructured{Object: maps.Clone(live.Object)}
-	flagged.Object[unreadyKey] = true
-	return flagged
 }
 
 // withoutMark leaves live alone, since the waiter may share it.

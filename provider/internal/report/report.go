@@ -10,6 +10,8 @@ import (
 type Reporter interface {
 	// Status replaces the operation's status line.
 	Status(message string)
+	// Info adds a message that stays.
+	Info(message string)
 	// Warn adds a warning that stays.
 	Warn(message string)
 	// Waiting says that the operation has written all it will for now.
@@ -32,7 +34,7 @@ func Statusf(ctx context.Context, format string, args ...any) {
 
 // Infof adds a message that stays, and is no warning, to ctx's operation.
 func Infof(ctx context.Context, format string, args ...any) {
-	if r, ok := ctx.Value(key{}).(interface{ Info(message string) }); ok {
+	if r, ok := ctx.Value(key{}).(Reporter); ok {
 		r.Info(fmt.Sprintf(format, args...))
 	}
 }

@@ -49,9 +49,9 @@ func (f *fixture) another(config plugin.Map) *plugin.Plugin {
 	return start(f.T, all)
 }
 
-func start(t *testing.T, config plugin.Map, env ...string) *plugin.Plugin {
+func start(t *testing.T, config plugin.Map) *plugin.Plugin {
 	t.Helper()
-	return plugin.Configured(t, binary(t), config, env...)
+	return plugin.Configured(t, binary(t), config)
 }
 
 func binary(t *testing.T) string {

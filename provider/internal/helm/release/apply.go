@@ -166,4 +166,5 @@ type naming struct {
 
 func (n naming) Status(message string) { report.Statusf(n.outer, "%s: %s", n.name, message) }
 func (n naming) Warn(message string)   { report.Warnf(n.outer, "%s: %s", n.name, message) }
+func (n naming) Info(message string)   { report.Infof(n.outer, "%s", message) }
 func (n naming) Waiting()              { report.Waiting(n.outer) }
