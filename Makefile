@@ -16,11 +16,12 @@ TESTFLAGS ?= -count=1 -parallel=8 -timeout=30m
 BENCH ?= .
 RUNS  ?= 3
 
-DISTTOOL       := go run ./internal/dist/cmd/dist
-TOOLPATH       := go run ./tests/toolchain/cmd/toolpath
-OUT_OF_PROCESS := /tests/(e2e|conformance|demo|pulumicli)(/|$$)
+DISTTOOL        := go run ./internal/dist/cmd/dist
+TOOLPATH        := go run ./tests/toolchain/cmd/toolpath
+WRITTEN_MODULES := . tests/sdks examples/go
+OUT_OF_PROCESS  := /tests/(e2e|conformance|demo|pulumicli)(/|$$)
 
-.PHONY: build install uninstall dist demo test test-in-process test-end-to-end conformance bench lint generate tools clean
+.PHONY: build install uninstall dist demo test test-in-process test-end-to-end test-sdks conformance bench lint generate sdk tools clean
 .NOTPARALLEL:
 
 build:
@@ -47,6 +48,11 @@ test-in-process: tools
 test-end-to-end: tools
 	go test $(TESTFLAGS) $$(go list ./... | grep -E '$(OUT_OF_PROCESS)')
 
+# Apart from `test`, since it needs Node.js and compiles the official Go SDK.
+test-sdks: tools
+	npm ci --prefix tests/sdks/testdata/node --ignore-scripts --no-audit --no-fund
+	go -C tests/sdks test $(TESTFLAGS) -ldflags '-s -w' .
+
 # PLUGIN=path judges another provider binary.
 conformance: $(if $(PLUGIN),,build)
 	go run ./tests/conformance/cmd/conformance -plugin "$${PLUGIN:-bin/pulumi-resource-kubernetes}"
@@ -56,12 +62,18 @@ bench:
 	PEER='$(abspath $(PEER))' go test -tags benchmark ./tests/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -runs $(RUNS)
 
 lint:
-	linter=$$($(TOOLPATH) golangci-lint) && "$$linter" run --allow-serial-runners ./...
-	go vet ./...
+	linter=$$($(TOOLPATH) golangci-lint) && for module in $(WRITTEN_MODULES); do \
+		(cd $$module && "$$linter" run --allow-serial-runners ./... && go vet -tags benchmark ./...) || exit; \
+	done
 	go run ./schema/gen -check
+	go run ./schema/sdkgen -check go
 
 generate:
 	go run ./schema/gen
+	go run ./schema/sdkgen go
+
+sdk:
+	go run ./schema/sdkgen go nodejs python
 
 # Installed ahead of the tests, which would hide the progress and spend their deadlines on it.
 tools:
