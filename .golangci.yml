@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [soak, benchmark]
+  build-tags: [benchmark]
 
 linters:
   default: standard

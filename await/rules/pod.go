@@ -42,3 +42,6 @@ func Images(pods ...*corev1.Pod) Verdict {
 	}
 	return Verdict{}
 }
+
+// PodEnded is the waitFor expression for a pod that has stopped, however it fared.
+const PodEnded = "jsonpath={.status[?@ == 'Succeeded' || @ == 'Failed']}"

@@ -41,7 +41,7 @@ func (c *Client) Create(ctx context.Context, op Operation, inputs *unstructured.
 	ctx, cancel := c.begin(ctx, op, d)
 	defer cancel()
 
-	w := &creation{Client: c, op: op, inputs: inputs, name: cmp.Or(inputs.GetName(), generateName(inputs))}
+	w := &creation{Client: c, op: op, inputs: inputs, name: cmp.Or(inputs.GetName(), GenerateName(inputs))}
 	shared := c.member(inputs).Shared
 	if op.Token.patches(inputs) || (c.opts.UpsertExistingObjects && c.opts.EnableServerSideApply && !shared) {
 		w.options = cluster.WriteOptions{Manager: state.FieldManager, DryRun: op.Preview, Force: d.force || c.opts.EnablePatchForce}
@@ -69,11 +69,16 @@ func (c *Client) Create(ctx context.Context, op Operation, inputs *unstructured.
 	return nil, fmt.Errorf("cannot create %s: %w", Describe(inputs), explain(err, inputs))
 }
 
-// generateName does what the server would, so that a retry cannot make a second object.
-func generateName(inputs *unstructured.Unstructured) string {
+// GenerateName does what the server would, so that a retry cannot make a second object.
+func GenerateName(obj *unstructured.Unstructured) string {
 	const longestPrefix, suffix = 58, 5
-	prefix := inputs.GetGenerateName()
+	prefix := obj.GetGenerateName()
 	return prefix[:min(len(prefix), longestPrefix)] + utilrand.String(suffix)
+}
+
+// Premature reports whether a write was refused for a reason that passes by itself.
+func Premature(err error) bool {
+	return says(err, beingDeleted, "error looking up service account", "status unknown for quota")
 }
 
 // creation is the first write of an object: a POST if it has a mark, else an apply.
@@ -121,8 +126,7 @@ func (w *creation) attempt(ctx context.Context) (*unstructured.Unstructured, err
 // premature reports whether a create lacks something that may be on its way.
 func (w *creation) premature(err error) bool {
 	_, builtin := kinds.Lookup(w.inputs.GroupVersionKind())
-	return lacksNamespace(err) || (!builtin && (cluster.IsUnknownKind(err) || apierrors.IsNotFound(err))) ||
-		says(err, beingDeleted, "error looking up service account", "status unknown for quota")
+	return lacksNamespace(err) || (!builtin && (cluster.IsUnknownKind(err) || apierrors.IsNotFound(err))) || Premature(err)
 }
 
 // recover looks whether an attempt whose reply was lost took effect. Its retry

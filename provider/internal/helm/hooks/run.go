@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/readywatch/pulumi-kubernetes/await/rules"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/object"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/value"
@@ -17,8 +18,6 @@ import (
 const (
 	hookAnnotation    = "helm.sh/hook"
 	waitForAnnotation = "pulumi.com/waitFor"
-	// podEnded matches the phase of a pod that has stopped, where the default wait ends once it is ready.
-	podEnded = "jsonpath={.status[?@ == 'Succeeded' || @ == 'Failed']}"
 	// fieldManager is the same in every run, so that one run's fields do not conflict with the next's.
 	fieldManager = "pulumi-kubernetes-hooks"
 )
@@ -105,7 +104,7 @@ func awaited(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	given := func(key string) bool { return value.At(obj.Object, "metadata", "annotations", key) != nil }
 	key, text := object.SkipAwaitAnnotation, fmt.Sprint(!runs(obj) && kindOf(obj) != crdKind)
 	if kindOf(obj) == podKind {
-		key, text = waitForAnnotation, podEnded
+		key, text = waitForAnnotation, rules.PodEnded
 	}
 	if !given(waitForAnnotation) && !given(object.SkipAwaitAnnotation) {
 		_ = unstructured.SetNestedField(obj.Object, text, "metadata", "annotations", key) // a hook has annotations

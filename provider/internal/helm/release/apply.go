@@ -5,17 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"helm.sh/helm/v4/pkg/kube"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilrand "k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/cluster"
+	"github.com/readywatch/pulumi-kubernetes/provider/internal/object"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/report"
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/value"
 )
@@ -30,8 +29,8 @@ func (k *kubeClient) Create(list kube.ResourceList, _ ...kube.ClientCreateOption
 
 func (k *kubeClient) create(ctx context.Context, info *resource.Info) error {
 	obj := objectOf(info)
-	if prefix := obj.GetGenerateName(); info.Name == "" && prefix != "" { // as the server would, so that a retry makes no second one
-		info.Name = prefix[:min(len(prefix), 58)] + utilrand.String(5)
+	if info.Name == "" && obj.GetGenerateName() != "" {
+		info.Name = object.GenerateName(obj)
 		obj.SetName(info.Name)
 	}
 	// Before there is a revision, Helm writes only crds/ and the namespace, which may exist.
@@ -40,11 +39,11 @@ func (k *kubeClient) create(ctx context.Context, info *resource.Info) error {
 	err := cluster.Retry(ctx, func() (err error) {
 		var resent bool
 		live, resent, err = k.send(ctx, info, http.MethodPost, obj)
-		if apierrors.IsAlreadyExists(err) && !premature(err) && (shared || resent || (isHook(info) && (k.resumes || k.uninstalls))) {
+		if apierrors.IsAlreadyExists(err) && !object.Premature(err) && (shared || resent || (isHook(info) && (k.resumes || k.uninstalls))) {
 			live, err = k.Cluster.Get(ctx, refOf(info))
 		}
 		return err
-	}, func(err error, elapsed time.Duration) bool { return premature(err) && elapsed < cluster.Patience })
+	}, passes)
 	if err != nil {
 		return fmt.Errorf("cannot create %s: %w", describe(info), err)
 	}
@@ -57,10 +56,8 @@ func (k *kubeClient) create(ctx context.Context, info *resource.Info) error {
 	return nil
 }
 
-// premature reports whether a write was refused for a reason that passes by itself.
-func premature(err error) bool {
-	return apierrors.IsConflict(err) || (err != nil && (strings.Contains(err.Error(), "object is being deleted") ||
-		strings.Contains(err.Error(), "error looking up service account")))
+func passes(err error, elapsed time.Duration) bool {
+	return (apierrors.IsConflict(err) || object.Premature(err)) && elapsed < cluster.Patience
 }
 
 // Update brings the cluster from what earlier revisions left to targets. Unlike
@@ -103,7 +100,7 @@ func (k *kubeClient) update(ctx context.Context, info *resource.Info, earlier []
 			live, err = k.patch(ctx, info, earlier[i], live)
 		}
 		return err
-	}, func(err error, elapsed time.Duration) bool { return premature(err) && elapsed < cluster.Patience })
+	}, passes)
 	if apierrors.IsNotFound(err) {
 		objectOf(info).SetResourceVersion("")
 		return k.create(ctx, info)

@@ -102,7 +102,7 @@ func (w waiter) WatchUntilReady(list kube.ResourceList, _ time.Duration) error {
 
 // podFinished waits for a pod to start, and then to end. Its own rule says how it did.
 func (w waiter) podFinished(ctx context.Context, req await.Request) (result await.Result, _ error) {
-	ended, err := rules.ParseWaitFor(`jsonpath={.status[?@=='Succeeded' || @=='Failed']}`)
+	ended, err := rules.ParseWaitFor(rules.PodEnded)
 	for _, waitFor := range [][]rules.Expectation{nil, ended, nil} {
 		if err == nil {
 			req.WaitFor = waitFor
