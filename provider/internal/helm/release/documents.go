@@ -53,7 +53,9 @@ func (d documents) parseAll(all []string) (objects []*unstructured.Unstructured,
 			if parsed, err = parse(document); err != nil {
 				return nil, err
 			}
-			d[document] = parsed
+			if sourceComment.MatchString(document) { // not crds/, which are large and met once
+				d[document] = parsed
+			}
 		}
 		objects = append(objects, parsed...)
 	}
