@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,7 +90,7 @@ func runNode(t *trial, c command) (string, error) {
 	require.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), "node", filepath.Join(t.Testdata, "node", "run.js"),
 		pulumicli.ProjectName, pulumicli.StackName, string(c), string(encoded))
-	cmd.Dir, cmd.Env = t.stack.Dir, append(t.stack.Env, "PATH="+tools+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = t.stack.Dir, append(slices.Clone(t.stack.Env), "PATH="+tools+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }
