@@ -7,6 +7,8 @@ package bench
 import (
 	"flag"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -46,11 +48,12 @@ type trial struct {
 func inTurn(b *testing.B, scenario func(trial)) {
 	ours, err := toolchain.Plugin(b.Context())
 	require.NoError(b, err)
+	binaries := []string{installed(b, ours)}
+	if peer := os.Getenv("PEER"); peer != "" {
+		binaries = append(binaries, installed(b, peer))
+	}
 	for range *runs {
-		for i, binary := range []string{ours, os.Getenv("PEER")} {
-			if binary == "" {
-				continue
-			}
+		for i, binary := range binaries {
 			proxy, err := faultproxy.Start(cluster.Config())
 			require.NoError(b, err)
 			proxy.Inject(faultproxy.All, faultproxy.Delay(latency))
@@ -58,6 +61,14 @@ func inTurn(b *testing.B, scenario func(trial)) {
 			proxy.Close()
 		}
 	}
+}
+
+// installed copies a binary. How a file came into the page cache decides how much of
+// it counts as resident, by tens of MiB, so both plugins must come the same way.
+func installed(b *testing.B, binary string) string {
+	path := filepath.Join(b.TempDir(), toolchain.PluginName)
+	require.NoError(b, exec.CommandContext(b.Context(), "cp", binary, path).Run())
+	return path
 }
 
 func (t trial) kubeconfig() string { return tc.KubeconfigFor(t.proxy.Config()) }
