@@ -49,13 +49,26 @@ func withStackConfig(req *pulumirpc.CheckRequest) *structpb.Struct {
 	if !isDefaultProvider(name) || name.Type().Name() == pluginName {
 		return req.GetNews()
 	}
-	merged := wire.Encode(stackConfig(), nil, nil)
+	merged := wire.Encode(inheritable(stackConfig(), req.GetNews().GetFields()), nil, nil)
 	if kubeconfig, ok := merged.GetFields()["kubeconfig"]; ok {
 		wire.Conceal(kubeconfig, nil) // it has lost any mark that it had
 	}
-	delete(merged.GetFields(), "version")
 	maps.Copy(merged.GetFields(), req.GetNews().GetFields())
 	return merged
+}
+
+// inheritable removes the settings that describe another connection than the package's own.
+func inheritable(settings map[string]any, own map[string]*structpb.Value) map[string]any {
+	delete(settings, "version")
+	for _, key := range connectionKeys {
+		if own[key] != nil {
+			delete(settings, "clusterIdentifier")
+		}
+		if own["kubeconfig"] != nil {
+			delete(settings, key)
+		}
+	}
+	return settings
 }
 
 // stackConfig reads the stack's kubernetes: settings, which the engine gives to every process of the plugin.

@@ -94,12 +94,13 @@ func (p *provider) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulum
 		return nil, err
 	}
 	resp, err := handler.Read(ctx, req)
+	stored := len(req.GetInputs().GetFields()) > 0 || req.GetProperties().GetFields()[inputsKey] != nil
 	switch {
 	case !cluster.IsUnreachable(err):
 	case s.opts.DeleteUnreachable:
 		report.Warnf(ctx, "dropped from state, because of deleteUnreachable: %v", err)
 		return &pulumirpc.ReadResponse{}, nil
-	case s.opts.SkipUpdateUnreachable && s.skipping(ctx):
+	case s.opts.SkipUpdateUnreachable && stored && s.skipping(ctx):
 		return &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}, nil
 	}
 	return resp, err

@@ -121,7 +121,7 @@ const unfinished = ".partial"
 
 func (c Cache) holdsAnother(version string) bool {
 	cached, _ := c.entries(version)
-	return exists(cached) && !exists(cached+unfinished) && !c.IsOurs(version)
+	return exists(filepath.Join(cached, Host.Binary())) && !exists(cached+unfinished) && !c.IsOurs(version)
 }
 
 func (c Cache) entries(version string) (cached, shelved string) {

@@ -27,6 +27,7 @@ type Client struct {
 	members  sync.Map // memberKey to Member
 	checked  sync.Map // memberKey, without a namespace for kinds known to have none
 	upserted sync.Map // memberKey to the field manager of the resource that took the object over in this run
+	rendered sync.Map // the paths of the files that this run has written
 	// offline says once that previews go without the cluster.
 	offline sync.Once
 }

@@ -52,6 +52,7 @@ func (c *Client) render(ctx context.Context, op Operation, state *State) (*State
 	if err != nil {
 		return nil, fmt.Errorf("cannot render %s: %w", Describe(state.Inputs), err)
 	}
+	c.rendered.Store(path, true)
 	report.Statusf(ctx, "rendered %s", path)
 	return state, nil
 }
@@ -59,13 +60,17 @@ func (c *Client) render(ctx context.Context, op Operation, state *State) (*State
 // rerender also removes the old file, whose name a new apiVersion changes.
 func (c *Client) rerender(ctx context.Context, op Operation, old State, state *State) (*State, error) {
 	state, err := c.render(ctx, op, state)
-	if err != nil || op.Preview || c.renderedPath(old.Live) == c.renderedPath(state.Live) {
+	if err != nil || op.Preview {
 		return state, err
 	}
 	return state, c.unrender(old.Live)
 }
 
+// unrender spares a file that another resource has just written, as after a rename.
 func (c *Client) unrender(obj *unstructured.Unstructured) error {
+	if _, ok := c.rendered.Load(c.renderedPath(obj)); ok {
+		return nil
+	}
 	if err := os.Remove(c.renderedPath(obj)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot remove the file of %s: %w", Describe(obj), err)
 	}

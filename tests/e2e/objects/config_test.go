@@ -5,11 +5,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	sdk "github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
 	"github.com/readywatch/pulumi-kubernetes/tests/plugin"
@@ -91,6 +93,8 @@ func TestUnreachableCluster(t *testing.T) {
 	f.up(skipping, changed, plugin.OpSame)
 	require.NoError(t, skipping.Refresh())
 	assert.Equal(t, r.State, skipping.State)
+	skipping.State = plugin.State{}
+	assert.ErrorContains(t, skipping.Import(r.ID), "does not exist", "an import has nothing to keep")
 
 	require.NoError(t, broken("deleteUnreachable").Delete())
 	dropping := broken("deleteUnreachable")
@@ -107,6 +111,54 @@ func TestDeleteUnreachableSparesAClusterThatHasAnswered(t *testing.T) {
 	f.proxy.Inject(faultproxy.All, faultproxy.Reset)
 	assert.ErrorContains(t, r.Delete(), "timed out")
 	assert.ErrorContains(t, r.Refresh(), "timed out")
+}
+
+func TestTheUsersRateLimitHolds(t *testing.T) {
+	f := setUp(t, plugin.Map{"kubeClientSettings": `{"qps": 5, "burst": 1}`})
+	r := f.create(f.configMap(nil))
+	start := time.Now()
+	for range 6 {
+		require.NoError(t, r.Refresh())
+	}
+	assert.Greater(t, time.Since(start), 900*time.Millisecond, "five of six requests each wait a fifth of a second")
+}
+
+func TestARequestThatHangsIsSentAgainAfterTheUsersTimeout(t *testing.T) {
+	f := setUp(t, plugin.Map{"kubeClientSettings": plugin.Map{"timeout": 1}})
+	r := f.create(f.configMap(nil))
+	f.proxy.Inject(faultproxy.Resource("configmaps").First(1), faultproxy.Hang)
+	r.Timeout = tc.Patience
+	require.NoError(t, r.Refresh())
+	assert.NotEmpty(t, r.ID)
+}
+
+func TestMutableSecrets(t *testing.T) {
+	f := setUp(t, plugin.Map{"enableSecretMutable": true})
+	secret := func(password string) *unstructured.Unstructured {
+		return tc.Secret(f.namespace, "login", map[string]string{"password": password})
+	}
+	r := f.create(secret("first"))
+	f.up(r, secret("second"), plugin.OpUpdate)
+	f.up(r.On(f.another(nil)), secret("third"), plugin.OpReplace)
+}
+
+func TestManagedByLabel(t *testing.T) {
+	t.Parallel()
+	config := plugin.Map{"enableServerSideApply": false}
+	checked, err := plugin.Configured(t, binary(t), config, "PULUMI_KUBERNETES_MANAGED_BY_LABEL=platform").
+		Resource("settings").Check(tc.ConfigMap("a", "settings", nil).Object)
+	require.NoError(t, err)
+	assert.Equal(t, "platform", plugin.Get(checked, `metadata.labels["app.kubernetes.io/managed-by"]`))
+}
+
+func TestDeprecationWarnings(t *testing.T) {
+	f := setUp(t, nil)
+	old := f.deployment(tc.InPod("nodeSelector", tc.Map{"beta.kubernetes.io/os": "linux"}))
+	for suppress, p := range map[bool]*plugin.Plugin{false: f.Plugin, true: f.another(plugin.Map{"suppressDeprecationWarnings": true})} {
+		_, err := p.Resource("web").Preview(old.Object)
+		require.NoError(t, err)
+		assert.Equal(t, suppress, len(p.Logs().Warnings()) == 0)
+	}
 }
 
 func TestRenderMode(t *testing.T) {
@@ -135,6 +187,12 @@ func TestRenderMode(t *testing.T) {
 	_, err = r.On(start(t, config)).Up(web.Object)
 	require.NoError(t, err)
 	assert.FileExists(t, path)
-	require.NoError(t, r.Delete())
+
+	later := start(t, config)
+	_, err = later.Resource("renamed").Up(web.Object)
+	require.NoError(t, err)
+	require.NoError(t, r.On(later).Delete())
+	assert.FileExists(t, path, "the old resource took the renamed one's file with it")
+	require.NoError(t, r.On(start(t, config)).Delete())
 	assert.NoFileExists(t, path)
 }
