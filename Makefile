@@ -60,6 +60,7 @@ conformance: $(if $(PLUGIN),,build)
 # PEER=path measures the official provider beside ours.
 bench:
 	PEER='$(abspath $(PEER))' go test -tags benchmark ./tests/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -runs $(RUNS)
+	go test ./await -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0
 
 lint:
 	linter=$$($(TOOLPATH) golangci-lint) && for module in $(WRITTEN_MODULES); do \

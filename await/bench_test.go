@@ -121,7 +121,8 @@ func BenchmarkLatency(b *testing.B) {
 	reportLags(b, lags)
 }
 
-// BenchmarkNeighbours measures 50 slow waits among so many unrelated pods, ReplicaSets, Deployments and Secrets each.
+// BenchmarkNeighbours measures 50 slow waits among so many unrelated pods, ReplicaSets, Deployments and Secrets
+// each, and a tenth as many CRDs.
 func BenchmarkNeighbours(b *testing.B) {
 	for _, n := range []int{100, 1000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
@@ -134,6 +135,9 @@ func BenchmarkNeighbours(b *testing.B) {
 				} {
 					_, err := cluster.For(obj).Create(b.Context(), obj, metav1.CreateOptions{})
 					require.NoError(b, err)
+				}
+				if i%10 == 0 {
+					cluster.Apply(b, tc.CRD(name+"."+r.ns+".example.test", "Widget", true))
 				}
 			}
 			written := r.heldDeployments(50)
