@@ -3,6 +3,8 @@
 package bench
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -10,6 +12,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/readywatch/pulumi-kubernetes/tests/plugin"
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
@@ -50,18 +54,42 @@ func (t trial) measureCalls(name string, p *plugin.Plugin, calls func()) {
 	})
 }
 
+// measureInTurn measures serial calls through the SDK's client, whose encoding takes
+// as long as the plugin's work, and then the same requests without it.
+func (t trial) measureInTurn(name string, p *plugin.Plugin, steps func()) {
+	calls := p.Record(steps)
+	t.measureCalls(name, p, func() { require.NoError(t, p.Replay(t.Context(), calls)) })
+	t.measureCalls(name+", with the caller's encoding", p, steps)
+}
+
 func BenchmarkStart(b *testing.B) {
+	const repeats = 5 // it is short, and so noisy
 	inTurn(b, func(t trial) {
-		settings := tc.ConfigMap(cluster.Namespace(b), "settings", nil)
-		var p *plugin.Plugin
-		t.measure("gRPC: start to first Create", func() (time.Duration, uint64) {
-			p = t.start()
-			_, err := p.Resource("settings").Up(settings.Object)
-			require.NoError(b, err)
-			usage := t.usage(p)
-			return usage.CPU, usage.PeakMemory
-		})
-		require.NoError(b, p.Close())
+		for range repeats {
+			settings := tc.ConfigMap(cluster.Namespace(b), "settings", nil)
+			var p *plugin.Plugin
+			t.measure("gRPC: start to first Create", func() (time.Duration, uint64) {
+				p = t.start()
+				_, err := p.Resource("settings").Up(settings.Object)
+				require.NoError(b, err)
+				usage := t.usage(p)
+				return usage.CPU, usage.PeakMemory
+			})
+			require.NoError(b, p.Close())
+		}
+	})
+}
+
+// settled waits for the controllers to finish with a namespace's Deployments, so
+// that their work falls into no later measurement.
+func settled(b *testing.B, namespace string, deployments int) {
+	tc.Eventually(b, "the controllers have caught up", func() bool {
+		sets, err := cluster.Client().AppsV1().ReplicaSets(namespace).List(b.Context(), metav1.ListOptions{})
+		require.NoError(b, err)
+		live, err := cluster.Client().AppsV1().Deployments(namespace).List(b.Context(), metav1.ListOptions{})
+		require.NoError(b, err)
+		return len(sets.Items) == deployments &&
+			!slices.ContainsFunc(live.Items, func(d appsv1.Deployment) bool { return d.Status.ObservedGeneration < d.Generation })
 	})
 }
 
@@ -86,16 +114,38 @@ func BenchmarkCalls(b *testing.B) {
 		}
 		check("1")
 		together("Creates", func(i int) error { return all[i].Create(checked[i]) })
+		settled(b, namespace, objects)
 		together("Reads", func(i int) error { return all[i].Refresh() })
-		t.measureCalls("gRPC: 1,000 Checks, in turn", p, func() { check("2") })
-		t.measureCalls("gRPC: 1,000 Diffs, in turn", p, func() {
+		t.measureInTurn("gRPC: 1,000 Checks, in turn", p, func() { check("2") })
+		t.measureInTurn("gRPC: 1,000 Diffs, in turn", p, func() {
 			for i, r := range all {
 				_, err := r.Diff(checked[i])
 				require.NoError(b, err)
 			}
 		})
 		together("Updates", func(i int) error { return all[i].Update(checked[i]) })
+		settled(b, namespace, objects)
 		together("Deletes", func(i int) error { return all[i].Delete() })
 		require.NoError(b, p.Close())
+		settled(b, namespace, 0)
 	})
+}
+
+// BenchmarkScale creates and awaits a stack, and one ten times its size.
+func BenchmarkScale(b *testing.B) {
+	for _, size := range []int{30, 300} {
+		inTurn(b, func(t trial) {
+			p, namespace := t.start(), cluster.Namespace(b)
+			all := make([]*plugin.Resource, size)
+			t.measureCalls(fmt.Sprintf("gRPC: create and await %d Deployments", size), p, func() {
+				each(b, size, func(i int) error {
+					all[i] = p.Resource("app-" + strconv.Itoa(i))
+					_, err := all[i].Up(tc.Deployment(namespace, all[i].Name, tc.ImageReady, 2).Object)
+					return err
+				})
+			})
+			each(b, size, func(i int) error { return all[i].Delete() })
+			require.NoError(b, p.Close())
+		})
+	}
 }

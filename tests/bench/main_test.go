@@ -44,7 +44,8 @@ type trial struct {
 	proxy  *faultproxy.Proxy
 }
 
-// inTurn runs a scenario for each plugin alternately, so that drift in the machine hits both.
+// inTurn runs a scenario for each plugin alternately, and swaps who goes first,
+// so that drift in the machine hits both.
 func inTurn(b *testing.B, scenario func(trial)) {
 	ours, err := toolchain.Plugin(b.Context())
 	require.NoError(b, err)
@@ -52,12 +53,13 @@ func inTurn(b *testing.B, scenario func(trial)) {
 	if peer := os.Getenv("PEER"); peer != "" {
 		binaries = append(binaries, installed(b, peer))
 	}
-	for range *runs {
-		for i, binary := range binaries {
+	for run := range *runs {
+		for turn := range binaries {
+			i := (run + turn) % len(binaries)
 			proxy, err := faultproxy.Start(cluster.Config())
 			require.NoError(b, err)
 			proxy.Inject(faultproxy.All, faultproxy.Delay(latency))
-			scenario(trial{b, binary, i == 1, proxy})
+			scenario(trial{b, binaries[i], i == 1, proxy})
 			proxy.Close()
 		}
 	}

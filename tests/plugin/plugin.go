@@ -20,6 +20,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -52,6 +53,7 @@ type Plugin struct {
 	engine     *engine
 	conn       *grpc.ClientConn
 	configured chan error
+	recording  atomic.Pointer[[]Call]
 	cleanups   []func() error
 	close      func() error
 }
@@ -162,7 +164,7 @@ func (p *Plugin) connect() error {
 		return err
 	}
 	p.conn, err = grpc.NewClient(fmt.Sprintf("127.0.0.1:%d", port),
-		grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())
+		grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions(), grpc.WithUnaryInterceptor(p.record))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -67,12 +68,18 @@ func (p *process) Usage() (Usage, error) {
 	if err != nil {
 		return Usage{}, err
 	}
-	stat, err := proc.Stat()
+	status, err := proc.NewStatus()
 	if err != nil {
 		return Usage{}, err
 	}
-	status, err := proc.NewStatus()
-	return Usage{CPU: time.Duration(stat.CPUTime() * float64(time.Second)), PeakMemory: status.VmHWM}, err
+	// The process's own total counts in ticks of 10 ms.
+	threads, err := procfs.AllThreads(p.PID())
+	usage := Usage{PeakMemory: status.VmHWM}
+	for _, thread := range threads {
+		scheduled, threadErr := thread.Schedstat()
+		usage.CPU, err = usage.CPU+time.Duration(scheduled.RunningNanoseconds), cmp.Or(err, threadErr) //nolint:gosec // 292 years
+	}
+	return usage, err
 }
 
 // Output returns what the plugin has printed, other than its port.
