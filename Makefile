@@ -7,6 +7,9 @@ export PLATFORMS :=
 export DIST      := dist
 export PORTABLE  := true
 
+# The plugin is built without cgo. So is all else, to share its compiled packages.
+export CGO_ENABLED := 0
+
 # RACE=1 turns the race detector on for the tests that run the product in their own process.
 RACE ?=
 # Most tests wait on a cluster, so more of them run at once than there are cores.
@@ -43,7 +46,7 @@ demo:
 test: test-in-process test-end-to-end
 
 test-in-process: tools
-	go test $(TESTFLAGS) $(if $(RACE),-race) $$(go list ./... | grep -Ev '$(OUT_OF_PROCESS)')
+	$(if $(RACE),CGO_ENABLED=1) go test $(TESTFLAGS) $(if $(RACE),-race) $$(go list ./... | grep -Ev '$(OUT_OF_PROCESS)')
 
 test-end-to-end: tools
 	go test $(TESTFLAGS) $$(go list ./... | grep -E '$(OUT_OF_PROCESS)')

@@ -49,8 +49,8 @@ type Build struct {
 	Dir      string
 	Version  string
 	Platform Platform
-	// Portable links no C library and records no paths, so that the binary is the
-	// same wherever it is built. It shares nothing with other builds in Go's cache.
+	// Portable records no paths, so that the binary is the same wherever it is
+	// built. It shares nothing with other builds in Go's cache.
 	Portable bool
 }
 
@@ -67,10 +67,8 @@ func (b Build) To(ctx context.Context, path string) error {
 // goTool runs a go command on the plugin's main package.
 func (b Build) goTool(ctx context.Context, command string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", append(append([]string{command, tagsFlag}, args...), mainPackage)...)
-	cmd.Dir, cmd.Env = b.Dir, append(os.Environ(), "GOOS="+b.Platform.OS, "GOARCH="+b.Platform.Arch)
-	if b.Portable {
-		cmd.Env = append(cmd.Env, "CGO_ENABLED=0")
-	}
+	// Without the C library, the binary runs on any distribution and is smaller in memory.
+	cmd.Dir, cmd.Env = b.Dir, append(os.Environ(), "GOOS="+b.Platform.OS, "GOARCH="+b.Platform.Arch, "CGO_ENABLED=0")
 	return output(cmd)
 }
 

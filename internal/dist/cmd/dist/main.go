@@ -50,7 +50,7 @@ func run(args []string) error {
 	flags.StringVar(&r.project, "project", "", "a Pulumi project, to find the versions from")
 	flags.StringVar(&r.platforms, "platforms", "", "the archives' platforms (default "+allPlatforms+")")
 	flags.StringVar(&r.out, "out", "", "the archives' directory (default dist)")
-	flags.BoolVar(&r.portable, "portable", true, "archive static, reproducible binaries")
+	flags.BoolVar(&r.portable, "portable", true, "archive reproducible binaries")
 	flags.StringVar(&r.binary, "binary", "", "a build to install, instead of a new one")
 	if _ = flags.Parse(args[1:]); flags.NArg() > 0 { // it exits on an error
 		return fmt.Errorf("%q is not a flag", flags.Arg(0))
