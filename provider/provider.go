@@ -32,6 +32,8 @@ type provider struct {
 	packages sync.Map
 	// life ends when the process is to exit.
 	life context.Context
+	// useAllThreads is called before charts and manifests are rendered.
+	useAllThreads func()
 }
 
 // close ends the connections, and any credential plugin.

@@ -31,7 +31,7 @@ func init() { encoding.RegisterCodec(wire.Codec{}) }
 func Serve(ctx context.Context, version, engineAddress string, out io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := &provider{version: version, life: ctx}
+	p := &provider{version: version, life: ctx, useAllThreads: useOneThread()}
 	defer p.close()
 	if engineAddress != "" {
 		e, err := engine.Dial(engineAddress)
