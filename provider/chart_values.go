@@ -12,24 +12,19 @@ import (
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/value"
 )
 
+const valuesFilesKey = "valueYamlFiles"
+
 // chartValues lays a Chart's values over its values files, and lists the secret ones.
 func (c *construction) chartValues(ctx context.Context) (values map[string]any, secrets []value.Path, err error) {
-	args, err := decodeArgs[struct {
+	if _, err := decodeArgs[struct {
 		Files  []struct{} `json:"valueYamlFiles"`
 		Values struct{}   `json:"values"`
-	}](c.inputs.Values)
-	if err != nil {
+	}](c.inputs.Values); err != nil {
 		return nil, nil, err
 	}
-	for i := range args.Files {
-		file, err := readValuesFile(ctx, value.At(c.inputs.Values, "valueYamlFiles", i))
-		if err != nil {
-			return nil, nil, fmt.Errorf("valueYamlFiles[%d]: %w", i, err)
-		}
-		if len(within(c.secretsIn("valueYamlFiles"), i)) > 0 {
-			secrets = append(secrets, leaves(file, nil)...)
-		}
-		values = helm.MergeValues(values, file)
+	files, _ := c.inputs.Values[valuesFilesKey].([]any)
+	if values, secrets, err = readValuesFiles(ctx, files, c.secretsIn(valuesFilesKey)); err != nil {
+		return nil, nil, err
 	}
 	expanded, err := asset.Expand(ctx, c.inputs.Values["values"])
 	if err != nil {
@@ -43,12 +38,24 @@ func (c *construction) chartValues(ctx context.Context) (values map[string]any, 
 	return helm.MergeValues(values, given), secrets, nil
 }
 
-func readValuesFile(ctx context.Context, file any) (map[string]any, error) {
-	name, data, err := asset.Read(ctx, file)
-	if err != nil {
-		return nil, err
+// readValuesFiles lays each asset over the last. All that a file with a mark sets is secret.
+func readValuesFiles(ctx context.Context, files []any, marks []value.Path) (values map[string]any, secrets []value.Path, _ error) {
+	values = map[string]any{}
+	for i, given := range files {
+		var file map[string]any
+		name, data, err := asset.Read(ctx, given)
+		if err == nil {
+			file, err = manifest.DecodeValues(name, data)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s[%d]: %w", valuesFilesKey, i, err)
+		}
+		if len(within(marks, i)) > 0 {
+			secrets = append(secrets, leaves(file, nil)...)
+		}
+		manifest.MergeValues(values, file)
 	}
-	return manifest.DecodeValues(name, data)
+	return values, secrets, nil
 }
 
 // leaves lists what v, which lies at path, sets. Maps merge, so the other keys of a secret one are not secret.

@@ -76,14 +76,14 @@ func (c *construction) readConfigGroup(ctx context.Context) error {
 	return nil
 }
 
-// within returns the paths that lead through an item of a list, from there on.
-func within(paths []value.Path, index int) []value.Path {
+// within returns the paths that lead through a key or an index, from there on.
+func within[Step string | int](paths []value.Path, step Step) []value.Path {
 	var inner []value.Path
 	for _, path := range paths {
 		if len(path) == 0 {
 			return []value.Path{path}
 		}
-		if path[0] == index {
+		if path[0] == any(step) {
 			inner = append(inner, path[1:])
 		}
 	}

@@ -16,8 +16,6 @@ import (
 	"github.com/readywatch/pulumi-kubernetes/provider/internal/wire"
 )
 
-const valuesFilesKey = "valueYamlFiles"
-
 var errNoReleaseState = errors.New("this release's state has no copy of its inputs; run `pulumi refresh`")
 
 // releaseProperties are a release's inputs or outputs, and where they are secret.
@@ -62,16 +60,12 @@ func (p *releaseProperties) mergeValuesFiles(ctx context.Context) error {
 	case !isMap && p.values["values"] != nil:
 		return nil // unknown, or for Check to refuse
 	}
-	values := map[string]any{}
-	for i, asset := range files {
-		file, err := readValuesFile(ctx, asset)
-		if err != nil {
-			return fmt.Errorf("%s[%d]: %w", valuesFilesKey, i, err)
-		}
-		if slices.ContainsFunc(p.secrets, func(path value.Path) bool { return path.Contains(value.Path{valuesFilesKey, i}) }) {
-			p.secrets = append(p.secrets, leaves(file, value.Path{"values"})...)
-		}
-		manifest.MergeValues(values, file)
+	values, secrets, err := readValuesFiles(ctx, files, within(p.secrets, valuesFilesKey))
+	if err != nil {
+		return err
+	}
+	for _, path := range secrets {
+		p.secrets = append(p.secrets, append(value.Path{"values"}, path...))
 	}
 	manifest.MergeValues(values, given)
 	p.values["values"] = values
