@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -23,6 +24,10 @@ const (
 	defaultBurst = 120
 )
 
+// maxInFlight bounds the requests that operations have open, whatever --parallel is.
+// Waits have smaller bounds of their own.
+const maxInFlight = 64
+
 // Cluster is a connection. It is safe for concurrent use.
 type Cluster struct {
 	connection
@@ -31,6 +36,7 @@ type Cluster struct {
 	link           *link.Link
 	client         *rest.RESTClient
 	requestTimeout time.Duration
+	inFlight       *semaphore.Weighted
 	contact        contact
 	discovery      discovery
 }
@@ -38,7 +44,10 @@ type Cluster struct {
 // New prepares the connection that opts describe, and makes no request. If they
 // describe none, the cluster is unreachable, and every request says why.
 func New(opts options.Options) *Cluster {
-	c := &Cluster{requestTimeout: time.Duration(opts.KubeClientSettings.Timeout) * time.Second}
+	c := &Cluster{
+		requestTimeout: time.Duration(opts.KubeClientSettings.Timeout) * time.Second,
+		inFlight:       semaphore.NewWeighted(maxInFlight),
+	}
 	if c.connection, c.broken = resolve(opts); c.broken == nil {
 		c.broken = c.open(opts)
 	}

@@ -52,6 +52,10 @@ func (c *Cluster) attempt(ctx context.Context, writes bool, limit time.Duration,
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if err := c.inFlight.Acquire(ctx, 1); err != nil {
+		return nil, fmt.Errorf("%w behind %d requests that %s has not answered", err, maxInFlight, c)
+	}
+	defer c.inFlight.Release(1)
 	attempt, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	grace := time.Duration(0)
