@@ -64,11 +64,21 @@ func (c *Client) Import(ctx context.Context, op Operation, id string, hint *unst
 	case c.rendering():
 		return nil, fmt.Errorf("cannot read %s: a provider with renderYamlToDirectory has no cluster", Describe(target))
 	}
+	if patched, cut := strings.CutSuffix(target.GetKind(), patchSuffix); cut && c.lacksKind(ctx, op, target) {
+		target.SetKind(patched) // only the cluster can tell a custom kind's Patch from a kind of that name
+	}
 	live, err := c.read(ctx, op, target)
 	if live == nil {
 		return nil, err
 	}
 	return &State{Live: live, Inputs: importedInputs(live), InitialAPIVersion: live.GetAPIVersion(), FieldManager: c.fieldManager(directives{}, "")}, nil
+}
+
+func (c *Client) lacksKind(ctx context.Context, op Operation, obj *unstructured.Unstructured) bool {
+	ctx, cancel := c.begin(ctx, op, directives{})
+	defer cancel()
+	_, err := c.locate(ctx, obj)
+	return cluster.IsUnknownKind(err)
 }
 
 func importedInputs(live *unstructured.Unstructured) *unstructured.Unstructured {

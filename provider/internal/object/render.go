@@ -66,7 +66,8 @@ func (c *Client) rerender(ctx context.Context, op Operation, old State, state *S
 	return state, c.unrender(old.Live)
 }
 
-// unrender spares a file that another resource has just written, as after a rename.
+// unrender spares a file that this run has written. The engine deletes last, so
+// the file belongs to the resource's new name or to its replacement.
 func (c *Client) unrender(obj *unstructured.Unstructured) error {
 	if _, ok := c.rendered.Load(c.renderedPath(obj)); ok {
 		return nil

@@ -125,6 +125,27 @@ func TestExistingObject(t *testing.T) {
 	assert.Equal(t, tc.Map{"theirs": "1", "ours": "1"}, f.live(ours, "data"))
 }
 
+func TestGetOnACustomKindsPatchReadsTheKind(t *testing.T) {
+	f := setUp(t, nil)
+	crd, widget := f.widgets()
+	f.create(crd)
+	id := f.create(widget).ID
+	r := f.Resource("patch")
+	r.Type = plugin.Token(widget.GetAPIVersion(), "WidgetPatch")
+	require.NoError(t, r.Import(id))
+	assert.Equal(t, "Widget", plugin.Get(r.Outputs, "kind"))
+
+	namesake := tc.CRD(widget.GroupVersionKind().Group, "WidgetPatch", false)
+	cluster.Apply(t, namesake)
+	object := tc.New(widget.GetAPIVersion(), "WidgetPatch", f.namespace, "other")
+	later := f.another(nil)
+	_, err := later.Resource("namesake").Up(object.Object)
+	require.NoError(t, err)
+	r = r.On(later)
+	require.NoError(t, r.Import(id))
+	assert.Empty(t, r.ID, "a kind whose own name ends in Patch has no such object")
+}
+
 func TestImport(t *testing.T) {
 	f := setUp(t, nil)
 	secret := cluster.Apply(t, tc.Secret(f.namespace, "login", map[string]string{"password": "hunter22"},
