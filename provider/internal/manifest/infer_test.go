@@ -89,6 +89,10 @@ func TestInferredEdges(t *testing.T) {
 			},
 			map[string]string{"Job/j": "RoleBinding/r", "RoleBinding/r": "Role/r", "ClusterRoleBinding/other": "ClusterRole/other"},
 		},
+		"an operator and its CRDs": {
+			[]string{crd("Widget", "Namespaced"), crd("Gadget", "Cluster"), controller("operator", ""), workload("Deployment", "web", "")},
+			map[string]string{"Deployment/operator": "CustomResourceDefinition/gadget CustomResourceDefinition/widget ClusterRoleBinding/operator"},
+		},
 		"accounts and their Secrets": {
 			[]string{
 				object("ServiceAccount", "a", "imagePullSecrets: [{name: pull}], secrets: [{name: token}]"), object("Secret", "pull", ""),
@@ -302,6 +306,21 @@ func TestSharedBindingsDoNotMultiplyEdges(t *testing.T) {
 		followed++
 	}
 	assert.Equal(t, 100, followed, "a Job still follows every binding")
+}
+
+func TestCRDsGoLateButAheadOfWorkloads(t *testing.T) {
+	children := plan(t, crd("Widget", "Namespaced"), workload("Deployment", "a", ""), object("Secret", "z", "")).Children
+	assert.Equal(t, []string{"Secret/z", "CustomResourceDefinition/widget", "Deployment/a"}, childLabels(children))
+}
+
+func TestOperatorsAndCRDsDoNotMultiplyEdges(t *testing.T) {
+	var documents []string
+	for i := range 100 {
+		documents = append(documents, crd(fmt.Sprint("Kind", i), "Cluster"), controller(fmt.Sprint("c", i), ""))
+	}
+	for _, child := range plan(t, documents...).Children {
+		assert.LessOrEqual(t, len(child.After), 1, child.Name)
+	}
 }
 
 func BenchmarkPlan(b *testing.B) {

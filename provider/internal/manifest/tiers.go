@@ -11,6 +11,7 @@ import (
 // They are even, to leave room just ahead of each.
 const (
 	tierPlain           = 2 * iota // built-in kinds that need no sibling to be running
+	tierDefinition                 // large, and the engine saves all that it has at each later step
 	tierService                    // gives up its wait while nothing can back it
 	tierCustom                     // likewise, and may produce a workload's Secret
 	tierAwaitedCustom              // has a waitFor, and its controller is elsewhere
@@ -30,6 +31,8 @@ const (
 func (in *inference) tierOf(member *sibling) int {
 	custom := !kinds.IsBuiltinGroup(member.kind.Group)
 	switch {
+	case member.kind == crdKind:
+		return tierDefinition
 	case member.kind == serviceKind:
 		return tierService
 	case member.kind == claimKind:
@@ -42,7 +45,7 @@ func (in *inference) tierOf(member *sibling) int {
 		return tierLast
 	case hasWaitFor(member) && custom && in.crds[member.kind] == nil:
 		return tierAwaitedCustom
-	case hasWaitFor(member) && member.kind != crdKind && member.kind != namespaceKind:
+	case hasWaitFor(member) && member.kind != namespaceKind:
 		return tierAwaited
 	case custom:
 		return tierCustom
@@ -60,8 +63,7 @@ func (in *inference) placeWorkloads(services *backends) {
 		}
 	}
 	for _, w := range in.workloads {
-		hasClusterRole := len(in.groups[group{clusterBoundTo, accountUser(w.namespace, w.account())}]) > 0
-		in.tiers[w.index] = w.tier(hasClusterRole || servesWebhook[w])
+		in.tiers[w.index] = w.tier(in.hasClusterRole(w) || servesWebhook[w])
 	}
 	for _, hook := range hooks {
 		in.placeWebhook(hook)

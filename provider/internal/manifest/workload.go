@@ -81,6 +81,25 @@ func (in *inference) followPodReferences(w *workload) {
 	}
 }
 
+func (in *inference) hasClusterRole(w *workload) bool {
+	return len(in.groups[group{clusterBoundTo, accountUser(w.namespace, w.account())}]) > 0
+}
+
+// followDefinitions makes operators follow the CRDs, since some look for their kinds
+// only at start. Many of both are left to their tiers: edges would multiply, and a
+// chain would wait for one CRD at a time.
+func (in *inference) followDefinitions() {
+	operators := slices.DeleteFunc(slices.Clone(in.workloads), func(w *workload) bool { return !in.hasClusterRole(w) })
+	if min(len(operators), len(in.crds)) > maxFanOut {
+		return
+	}
+	for _, w := range operators {
+		for _, crd := range in.crds {
+			in.follow(w.sibling, crd)
+		}
+	}
+}
+
 // followAdmission covers what is read once, when a pod is created.
 func (in *inference) followAdmission(w *workload) {
 	in.followAll(w.sibling, group{limitsOf, w.namespace})
