@@ -45,7 +45,7 @@ func chartCycle(b *testing.B, name, token string) {
 	})
 }
 
-// writeChart writes six CRDs of about 300 kB, and twelve parts of seven objects each.
+// writeChart writes six large CRDs, and twelve parts of seven objects each.
 func writeChart(s meteredStack, group string) (crds []*unstructured.Unstructured) {
 	write := func(dir string, obj *unstructured.Unstructured) {
 		text, err := yaml.Marshal(obj.Object)
@@ -54,9 +54,7 @@ func writeChart(s meteredStack, group string) (crds []*unstructured.Unstructured
 	}
 	s.WriteFile("chart/Chart.yaml", "apiVersion: v2\nname: platform\nversion: 1.0.0\n")
 	for i := range 6 {
-		crds = append(crds, tc.CRD(group, fmt.Sprintf("Kind%d", i), false, tc.Set("spec.versions", []tc.Map{
-			{"name": "v1", "served": true, "storage": true, "schema": tc.Map{"openAPIV3Schema": wideSchema(3)}},
-		})))
+		crds = append(crds, largeCRD(group, fmt.Sprintf("Kind%d", i)))
 		write("crds", crds[i])
 	}
 	for i := range 12 {
@@ -76,6 +74,13 @@ func writeChart(s meteredStack, group string) (crds []*unstructured.Unstructured
 		}
 	}
 	return crds
+}
+
+// largeCRD is about 300 kB.
+func largeCRD(group, kind string) *unstructured.Unstructured {
+	return tc.CRD(group, kind, false, tc.Set("spec.versions", []tc.Map{
+		{"name": "v1", "served": true, "storage": true, "schema": tc.Map{"openAPIV3Schema": wideSchema(3)}},
+	}))
 }
 
 func wideSchema(depth int) tc.Map {

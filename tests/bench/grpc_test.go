@@ -131,6 +131,26 @@ func BenchmarkCalls(b *testing.B) {
 	})
 }
 
+func BenchmarkLargeObject(b *testing.B) {
+	inTurn(b, func(t trial) {
+		p, crd := t.start(), largeCRD(cluster.Namespace(b)+".example.test", "Widget")
+		r := p.Resource("widgets")
+		_, err := r.Up(crd.Object)
+		require.NoError(b, err)
+		crd.SetLabels(map[string]string{"version": "2"})
+		t.measureInTurn("gRPC: 20 Checks and Diffs of a large CRD", p, func() {
+			for range 20 {
+				checked, err := r.Check(crd.Object)
+				require.NoError(b, err)
+				_, err = r.Diff(checked)
+				require.NoError(b, err)
+			}
+		})
+		require.NoError(b, r.Delete())
+		require.NoError(b, p.Close())
+	})
+}
+
 // BenchmarkScale creates and awaits a stack, and one ten times its size.
 func BenchmarkScale(b *testing.B) {
 	for _, size := range []int{30, 300} {
