@@ -41,7 +41,7 @@ func (set *siblings) infer(explicit graph) (after graph, order []int) {
 	for _, w := range in.workloads {
 		in.followPodReferences(w)
 	}
-	in.followDefinitions()
+	in.followDefinitions(explicit)
 	services := newBackends(in)
 	for _, member := range set.all {
 		if member.kind == serviceKind {

@@ -93,6 +93,13 @@ func TestInferredEdges(t *testing.T) {
 			[]string{crd("Widget", "Namespaced"), crd("Gadget", "Cluster"), controller("operator", ""), workload("Deployment", "web", "")},
 			map[string]string{"Deployment/operator": "CustomResourceDefinition/gadget CustomResourceDefinition/widget ClusterRoleBinding/operator"},
 		},
+		"a CRD that waits for a workload": {
+			[]string{
+				controller("issuer", ""), workload("Deployment", "converter", mounting("tls")),
+				object("CustomResourceDefinition", dependsOn("widget", "apps/namespaces/ns/Deployment/converter"), "spec: {group: x.io, names: {kind: Widget}}"),
+			},
+			map[string]string{"Deployment/issuer": "ClusterRoleBinding/issuer"},
+		},
 		"accounts and their Secrets": {
 			[]string{
 				object("ServiceAccount", "a", "imagePullSecrets: [{name: pull}], secrets: [{name: token}]"), object("Secret", "pull", ""),

@@ -88,14 +88,16 @@ func (in *inference) hasClusterRole(w *workload) bool {
 // followDefinitions makes operators follow the CRDs, since some look for their kinds
 // only at start. Many of both are left to their tiers: edges would multiply, and a
 // chain would wait for one CRD at a time.
-func (in *inference) followDefinitions() {
+func (in *inference) followDefinitions(explicit graph) {
 	operators := slices.DeleteFunc(slices.Clone(in.workloads), func(w *workload) bool { return !in.hasClusterRole(w) })
 	if min(len(operators), len(in.crds)) > maxFanOut {
 		return
 	}
 	for _, w := range operators {
 		for _, crd := range in.crds {
-			in.follow(w.sibling, crd)
+			if len(explicit[crd.index]) == 0 { // what it depends on may need the operator
+				in.follow(w.sibling, crd)
+			}
 		}
 	}
 }
