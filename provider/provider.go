@@ -32,7 +32,7 @@ type provider struct {
 	packages sync.Map
 	// life ends when the process is to exit.
 	life context.Context
-	// useAllThreads is called before charts and manifests are rendered.
+	// useAllThreads is called before work that keeps a thread busy.
 	useAllThreads func()
 }
 

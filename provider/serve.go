@@ -51,6 +51,7 @@ func Serve(ctx context.Context, version, engineAddress string, out io.Writer) er
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		// Workers keep the stacks that decoding has grown. Calls beyond them get goroutines of their own.
 		grpc.NumStreamWorkers(workers),
+		grpc.ForceServerCodec(sizingCodec{onLarge: p.useAllThreads}),
 		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.UnaryInterceptor(p.intercept))
 	pulumirpc.RegisterResourceProviderServer(server, p)
 	served := make(chan error, 1)
