@@ -58,15 +58,18 @@ func writeChart(s meteredStack, group string) (crds []*unstructured.Unstructured
 		write("crds", crds[i])
 	}
 	for i := range 12 {
-		name := fmt.Sprintf("part-%d", i)
+		name, role := fmt.Sprintf("part-%d", i), "Role"
+		if i == 0 {
+			role = "ClusterRole" // the operator of the CRDs
+		}
 		const rbac = "rbac.authorization.k8s.io"
 		for _, obj := range []*unstructured.Unstructured{
 			tc.ConfigMap("", name, map[string]string{"release": "{{ .Release.Name }}"}),
 			tc.Secret("", name, map[string]string{"token": "not-a-real-token"}),
 			tc.New("v1", "ServiceAccount", "", name),
-			tc.New(rbac+"/v1", "Role", "", name, tc.Set("rules", []tc.Map{{"apiGroups": []string{""}, "resources": []string{"pods"}, "verbs": []string{"get"}}})),
-			tc.New(rbac+"/v1", "RoleBinding", "", name, tc.Set("roleRef", tc.Map{"apiGroup": rbac, "kind": "Role", "name": name}),
-				tc.Set("subjects", []tc.Map{{"kind": "ServiceAccount", "name": name}})),
+			tc.New(rbac+"/v1", role, "", name, tc.Set("rules", []tc.Map{{"apiGroups": []string{""}, "resources": []string{"pods"}, "verbs": []string{"get"}}})),
+			tc.New(rbac+"/v1", role+"Binding", "", name, tc.Set("roleRef", tc.Map{"apiGroup": rbac, "kind": role, "name": name}),
+				tc.Set("subjects", []tc.Map{{"kind": "ServiceAccount", "namespace": "{{ .Release.Namespace }}", "name": name}})),
 			tc.Deployment("", name, "{{ .Values.image }}", 1, tc.InPod("serviceAccountName", name), tc.NeedsSecret(name)),
 			tc.Service("", name),
 		} {

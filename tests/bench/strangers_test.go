@@ -15,9 +15,26 @@ import (
 
 // BenchmarkAmongStrangers is in the last file, since its pods stay in the cluster.
 func BenchmarkAmongStrangers(b *testing.B) {
-	namespace := cluster.Namespace(b)
-	each(b, 5000, func(i int) error {
-		pod := tc.Pod(namespace, "stranger-"+strconv.Itoa(i), tc.ImageReady)
+	namespace, present := cluster.Namespace(b), 0
+	var deployments []pulumicli.Resource
+	for i := range 12 {
+		deployments = append(deployments, pulumicli.Object(tc.Deployment(namespace, "app-"+strconv.Itoa(i), tc.ImageReady, 2)))
+	}
+	for _, strangers := range []int{500, 5000} {
+		addStrangers(b, namespace, present, strangers)
+		present = strangers
+		inTurn(b, func(t trial) {
+			s := t.stack()
+			s.Declare(deployments...)
+			s.measure("12 Deployments among "+strconv.Itoa(strangers)+" unrelated pods", s.up)
+			s.destroy()
+		})
+	}
+}
+
+func addStrangers(b *testing.B, namespace string, from, to int) {
+	each(b, to-from, func(i int) error {
+		pod := tc.Pod(namespace, "stranger-"+strconv.Itoa(from+i), tc.ImageReady)
 		_, err := cluster.For(pod).Create(b.Context(), pod, metav1.CreateOptions{})
 		return err
 	})
@@ -25,15 +42,5 @@ func BenchmarkAmongStrangers(b *testing.B) {
 		pending, err := cluster.Client().CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{FieldSelector: "status.phase=Pending", Limit: 1})
 		require.NoError(b, err)
 		return len(pending.Items) == 0
-	})
-	var deployments []pulumicli.Resource
-	for i := range 12 {
-		deployments = append(deployments, pulumicli.Object(tc.Deployment(namespace, "app-"+strconv.Itoa(i), tc.ImageReady, 2)))
-	}
-	inTurn(b, func(t trial) {
-		s := t.stack()
-		s.Declare(deployments...)
-		s.measure("12 Deployments among 5,000 unrelated pods", s.up)
-		s.destroy()
 	})
 }
