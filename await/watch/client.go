@@ -84,9 +84,7 @@ func (c *client) get(ctx context.Context, r request) ([]byte, error) {
 	patience, start := time.Duration(c.patience.Load()), time.Now()
 	attempt, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	result := c.build(r).Do(attempt)
-	body, _ := result.Raw()
-	err := result.Error()
+	body, err := link.Reply(c.build(r).Do(attempt))
 	hung := err != nil && ctx.Err() == nil && errors.Is(attempt.Err(), context.DeadlineExceeded)
 	switch {
 	case r.advisory: // logs and Events can be slow on a sound connection

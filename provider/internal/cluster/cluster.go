@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -24,10 +23,6 @@ const (
 	defaultBurst = 120
 )
 
-// maxInFlight bounds the requests that operations have open, whatever --parallel is.
-// Waits have smaller bounds of their own.
-const maxInFlight = 64
-
 // Cluster is a connection. It is safe for concurrent use.
 type Cluster struct {
 	connection
@@ -36,7 +31,7 @@ type Cluster struct {
 	link           *link.Link
 	client         *rest.RESTClient
 	requestTimeout time.Duration
-	inFlight       *semaphore.Weighted
+	queue          queue
 	contact        contact
 	discovery      discovery
 }
@@ -44,10 +39,7 @@ type Cluster struct {
 // New prepares the connection that opts describe, and makes no request. If they
 // describe none, the cluster is unreachable, and every request says why.
 func New(opts options.Options) *Cluster {
-	c := &Cluster{
-		requestTimeout: time.Duration(opts.KubeClientSettings.Timeout) * time.Second,
-		inFlight:       semaphore.NewWeighted(maxInFlight),
-	}
+	c := &Cluster{requestTimeout: time.Duration(opts.KubeClientSettings.Timeout) * time.Second}
 	if c.connection, c.broken = resolve(opts); c.broken == nil {
 		c.broken = c.open(opts)
 	}
@@ -63,7 +55,10 @@ func (c *Cluster) open(opts options.Options) error {
 	}
 	var err error
 	if c.link, err = link.New(config); err == nil {
-		c.client, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(c.link.Config()), c.link.HTTPClient())
+		config = dynamic.ConfigFor(c.link.Config())
+		c.queue = newQueue(config.RateLimiter)
+		config.RateLimiter, config.QPS = nil, -1
+		c.client, err = rest.UnversionedRESTClientForConfigAndClient(config, c.link.HTTPClient())
 	}
 	if err != nil {
 		return fmt.Errorf("cannot use %s: %w", c.origin, err)

@@ -105,7 +105,7 @@ func (c *Cluster) greet(ctx context.Context) error {
 		if failure, ok := errors.AsType[*url.Error](err); ok && ctx.Err() == nil {
 			cause = failure.Err
 		}
-		if !link.Transient(err) || !pause.sleep(ctx) {
+		if !link.Transient(err) || !pause.sleep(ctx, err) {
 			return &UnreachableError{fmt.Errorf("cannot reach %s: %w; check that it is running and that this is "+
 				"the right address, or set deleteUnreachable if it is gone for good", c, cause)}
 		}

@@ -30,8 +30,17 @@ func (c *Cluster) exchange(ctx context.Context, writes bool, build func() *rest.
 	if limit == 0 && !c.link.Pinged() {
 		limit = firstUnpingedAttempt
 	}
+	sent := false
 	return Retry(ctx, func() error {
+		leave, err := c.queue.enter(ctx)
+		if err != nil && !sent {
+			return unsentError{err}
+		} else if err != nil {
+			return err
+		}
+		sent = true
 		body, err := c.attempt(ctx, writes, limit, build())
+		leave()
 		if errors.Is(err, context.DeadlineExceeded) {
 			c.link.CloseIdle() // they are likely as dead
 			if c.requestTimeout == 0 {
@@ -49,13 +58,6 @@ func (c *Cluster) exchange(ctx context.Context, writes bool, build func() *rest.
 }
 
 func (c *Cluster) attempt(ctx context.Context, writes bool, limit time.Duration, request *rest.Request) ([]byte, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if err := c.inFlight.Acquire(ctx, 1); err != nil {
-		return nil, fmt.Errorf("%w behind %d requests that %s has not answered", err, maxInFlight, c)
-	}
-	defer c.inFlight.Release(1)
 	attempt, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	grace := time.Duration(0)
@@ -69,14 +71,13 @@ func (c *Cluster) attempt(ctx context.Context, writes bool, limit time.Duration,
 		defer expire()
 	}
 
-	result := request.Do(attempt)
-	err := result.Error()
+	// client-go would sleep through a Retry-After within the attempt's limit, and in its slot.
+	body, err := link.Reply(request.MaxRetries(0).Do(attempt))
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		if login, ok := errors.AsType[*link.CredentialError](err); ok {
 			return nil, fmt.Errorf("%w with no answer from the credential plugin %q", ctx.Err(), login.Command)
 		}
 		return nil, fmt.Errorf("%w with no reply from %s", ctx.Err(), c)
 	}
-	body, _ := result.Raw()
 	return body, err
 }

@@ -22,10 +22,11 @@ type backoff struct{ delay time.Duration }
 
 func newBackoff() *backoff { return &backoff{50 * time.Millisecond} }
 
-// sleep reports false if ctx ended first.
-func (b *backoff) sleep(ctx context.Context) bool {
+// sleep follows a failure, for longer if that has a Retry-After. It reports false if ctx ended first.
+func (b *backoff) sleep(ctx context.Context, failure error) bool {
 	const longest = time.Second
-	timer := time.NewTimer(wait.Jitter(b.delay, 0.25))
+	asked, _ := apierrors.SuggestsClientDelay(failure)
+	timer := time.NewTimer(wait.Jitter(max(b.delay, time.Duration(asked)*time.Second), 0.25))
 	defer timer.Stop()
 	b.delay = min(2*b.delay, longest)
 	select {
@@ -51,7 +52,7 @@ func Retry(ctx context.Context, attempt func() error, again func(err error, elap
 		if last == nil || last.Error() != err.Error() {
 			report.Statusf(ctx, "retrying: %v", err)
 		}
-		if last = err; !pause.sleep(ctx) {
+		if last = err; !pause.sleep(ctx, err) {
 			return stopped(ctx, last)
 		}
 	}

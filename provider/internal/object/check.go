@@ -45,7 +45,7 @@ func (c *Client) Check(ctx context.Context, req CheckRequest) []string {
 	}
 	// A kubeconfig that does not load gives no namespace, and must not move objects.
 	if namespace := cmp.Or(c.cluster.Namespace(), req.Old.GetNamespace()); namespace != "" && inputs.GetNamespace() == "" {
-		if namespaced, known := c.Scope(ctx, inputs.GroupVersionKind()); namespaced || !known {
+		if c.mayBeNamespaced(ctx, inputs.GroupVersionKind()) {
 			inputs.SetNamespace(namespace)
 		}
 	}

@@ -3,6 +3,7 @@ package object
 import (
 	"context"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,6 +16,7 @@ import (
 type crdLedger struct {
 	scopes   sync.Map // schema.GroupKind to whether it is namespaced
 	changing sync.Map // schema.GroupKind whose definition this run creates or updates
+	missed   sync.Map // schema.GroupVersionKind to when a Check last failed to learn its scope
 }
 
 func definedKind(crd *unstructured.Unstructured) schema.GroupKind {
@@ -61,4 +63,20 @@ func (c *Client) Scope(ctx context.Context, gvk schema.GroupVersionKind) (namesp
 	defer cancel()
 	mapping, err := c.cluster.Map(ctx, gvk)
 	return mapping.Namespaced, err == nil
+}
+
+// mayBeNamespaced reports whether a kind is not known to be cluster-scoped. The
+// server's lack of a kind is believed for a moment, since Checks come one at a
+// time and in hundreds. A namespace too many is harmless: writes and diffs drop it.
+func (c *Client) mayBeNamespaced(ctx context.Context, gvk schema.GroupVersionKind) bool {
+	const moment = 2 * time.Second
+	_, declared := c.crds.scopes.Load(gvk.GroupKind())
+	if at, ok := c.crds.missed.Load(gvk); ok && !declared && time.Since(at.(time.Time)) < moment {
+		return true
+	}
+	namespaced, known := c.Scope(ctx, gvk)
+	if !known {
+		c.crds.missed.Store(gvk, time.Now())
+	}
+	return namespaced || !known
 }

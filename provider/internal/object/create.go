@@ -100,7 +100,7 @@ func (w *creation) run(ctx context.Context) (*unstructured.Unstructured, error) 
 	}, func(err error, elapsed time.Duration) bool {
 		return !w.op.Preview && elapsed < cluster.Patience && w.premature(err)
 	})
-	if err == nil || w.op.Preview || w.ref.Name == "" || unsent(err) {
+	if err == nil || w.op.Preview || w.ref.Name == "" || unsent(err) || cluster.IsUnsent(err) {
 		return live, err
 	}
 	return w.recover(ctx, err)
@@ -140,7 +140,7 @@ func (w *creation) recover(ctx context.Context, failure error) (*unstructured.Un
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastLook)
 		defer cancel()
 	}
-	live, err := w.cluster.Get(ctx, w.ref)
+	live, err := w.cluster.Get(cluster.Urgent(ctx), w.ref)
 	switch {
 	case err == nil && w.mark != "" && value.At(live.Object, "metadata", "annotations", markAnnotation) == w.mark:
 		return live, nil

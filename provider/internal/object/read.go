@@ -24,7 +24,9 @@ func (c *Client) Refresh(ctx context.Context, op Operation, old State) (*State, 
 	}
 	d, failed := directivesOf(old.Inputs), old.Unready
 	old.Unready = false
-	live, err := c.read(ctx, op, old.Live)
+	ctx, cancel := c.begin(ctx, op, directives{})
+	defer cancel()
+	live, err := c.read(ctx, old.Live)
 	if live == nil {
 		return nil, err
 	}
@@ -64,21 +66,19 @@ func (c *Client) Import(ctx context.Context, op Operation, id string, hint *unst
 	case c.rendering():
 		return nil, fmt.Errorf("cannot read %s: a provider with renderYamlToDirectory has no cluster", Describe(target))
 	}
-	if patched, cut := strings.CutSuffix(target.GetKind(), patchSuffix); cut && c.lacksKind(ctx, op, target) {
-		target.SetKind(patched) // only the cluster can tell a custom kind's Patch from a kind of that name
+	ctx, cancel := c.begin(ctx, op, directives{})
+	defer cancel()
+	// Only the cluster can tell a custom kind's Patch from a kind of that name.
+	if patched, cut := strings.CutSuffix(target.GetKind(), patchSuffix); cut {
+		if _, err := c.locate(ctx, target); cluster.IsUnknownKind(err) {
+			target.SetKind(patched)
+		}
 	}
-	live, err := c.read(ctx, op, target)
+	live, err := c.read(ctx, target)
 	if live == nil {
 		return nil, err
 	}
 	return &State{Live: live, Inputs: importedInputs(live), InitialAPIVersion: live.GetAPIVersion(), FieldManager: c.fieldManager(directives{}, "")}, nil
-}
-
-func (c *Client) lacksKind(ctx context.Context, op Operation, obj *unstructured.Unstructured) bool {
-	ctx, cancel := c.begin(ctx, op, directives{})
-	defer cancel()
-	_, err := c.locate(ctx, obj)
-	return cluster.IsUnknownKind(err)
 }
 
 func importedInputs(live *unstructured.Unstructured) *unstructured.Unstructured {
@@ -95,9 +95,7 @@ func importedInputs(live *unstructured.Unstructured) *unstructured.Unstructured 
 	return inputs
 }
 
-func (c *Client) read(ctx context.Context, op Operation, target *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	ctx, cancel := c.begin(ctx, op, directives{})
-	defer cancel()
+func (c *Client) read(ctx context.Context, target *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	live, err := c.get(ctx, target)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", Describe(target), explain(err, target))

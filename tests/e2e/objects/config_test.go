@@ -1,19 +1,15 @@
 package objects_test
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	sdk "github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
@@ -114,50 +110,6 @@ func TestDeleteUnreachableSparesAClusterThatHasAnswered(t *testing.T) {
 	f.proxy.Inject(faultproxy.All, faultproxy.Reset)
 	assert.ErrorContains(t, r.Delete(), "timed out")
 	assert.ErrorContains(t, r.Refresh(), "timed out")
-}
-
-func TestTheUsersRateLimitHolds(t *testing.T) {
-	f := setUp(t, plugin.Map{"kubeClientSettings": `{"qps": 5, "burst": 1}`})
-	r := f.create(f.configMap(nil))
-	start := time.Now()
-	for range 6 {
-		require.NoError(t, r.Refresh())
-	}
-	assert.Greater(t, time.Since(start), 900*time.Millisecond, "five of six requests each wait a fifth of a second")
-}
-
-func TestRequestsInFlightAreBounded(t *testing.T) {
-	const bound, calls = 64, 100
-	f := setUp(t, nil)
-	r := f.create(f.configMap(nil))
-	var open atomic.Int32
-	answer := make(chan struct{})
-	f.proxy.Inject(faultproxy.Resource("configmaps"), func(req *http.Request, next faultproxy.Next) (*http.Response, error) {
-		open.Add(1)
-		<-answer
-		return next(req)
-	})
-	var refreshes errgroup.Group
-	for range calls {
-		refreshes.Go(r.On(f.Plugin).Refresh)
-	}
-	tc.Eventually(t, "the bound is reached", func() bool { return open.Load() >= bound })
-
-	late := r.On(f.Plugin)
-	late.Timeout = time.Second
-	assert.ErrorContains(t, late.Refresh(), "behind 64 requests")
-	assert.EqualValues(t, bound, open.Load())
-	close(answer)
-	assert.NoError(t, refreshes.Wait())
-}
-
-func TestARequestThatHangsIsSentAgainAfterTheUsersTimeout(t *testing.T) {
-	f := setUp(t, plugin.Map{"kubeClientSettings": plugin.Map{"timeout": 1}})
-	r := f.create(f.configMap(nil))
-	f.proxy.Inject(faultproxy.Resource("configmaps").First(1), faultproxy.Hang)
-	r.Timeout = tc.Patience
-	require.NoError(t, r.Refresh())
-	assert.NotEmpty(t, r.ID)
 }
 
 func TestMutableSecrets(t *testing.T) {

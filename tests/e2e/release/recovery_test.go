@@ -51,7 +51,9 @@ func TestRunThatIsAliveIsLeftAlone(t *testing.T) {
 	r := newRig(t, shop())
 	second := *r
 	second.restart(nil)
+	proxy := r.proxied()
 	done := r.start(image(tc.ImageUnready), "pods available")
+	plugin.Congest(t, r.plugin, proxy) // its heartbeat must get through
 
 	assert.ErrorContains(t, second.try(nil), "another run of this stack is at work")
 	second.Name = "another"

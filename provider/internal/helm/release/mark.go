@@ -132,7 +132,7 @@ func (op *operation) beat(revision *releasev1.Release, lost func()) (stop func()
 	}
 	ref.Name = recordName(revision.Name, revision.Version)
 	status := revision.Info.Status.String()
-	ctx, cancel := context.WithCancel(report.To(op.lingering, nil))
+	ctx, cancel := context.WithCancel(cluster.Urgent(report.To(op.lingering, nil)))
 	var beating sync.WaitGroup
 	beating.Go(func() {
 		for sleep(ctx, beatEvery) {
