@@ -12,6 +12,7 @@ import (
 
 	"github.com/readywatch/pulumi-kubernetes/tests/faultproxy"
 	"github.com/readywatch/pulumi-kubernetes/tests/plugin"
+	"github.com/readywatch/pulumi-kubernetes/tests/plugin/congestion"
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
@@ -55,7 +56,7 @@ func TestRetryAfterOutlastsTheUsersTimeout(t *testing.T) {
 
 func TestARequestThatFindsNoSlotIsNotSent(t *testing.T) {
 	f := setUp(t, nil)
-	plugin.Congest(t, f.Plugin, f.proxy)
+	congestion.Cause(t, f.Plugin, f.proxy)
 	r := f.Resource("auto-named")
 	r.Timeout = time.Second
 	_, err := r.Up(plugin.Map{"apiVersion": "v1", "kind": "ConfigMap"})
@@ -73,7 +74,7 @@ func TestALostCreateIsFoundWhileTheSlotsAreFull(t *testing.T) {
 	created := make(chan error)
 	go func() { _, err := r.Up(settings.Object); created <- err }()
 	tc.Eventually(t, "it exists", func() bool { return cluster.Get(t, settings) != nil })
-	plugin.Congest(t, f.Plugin, f.proxy)
+	congestion.Cause(t, f.Plugin, f.proxy)
 	assert.NoError(t, <-created)
 	assert.NotEmpty(t, r.ID)
 }

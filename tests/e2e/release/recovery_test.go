@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/readywatch/pulumi-kubernetes/tests/plugin"
+	"github.com/readywatch/pulumi-kubernetes/tests/plugin/congestion"
 	tc "github.com/readywatch/pulumi-kubernetes/tests/testcluster"
 )
 
@@ -53,7 +54,7 @@ func TestRunThatIsAliveIsLeftAlone(t *testing.T) {
 	second.restart(nil)
 	proxy := r.proxied()
 	done := r.start(image(tc.ImageUnready), "pods available")
-	plugin.Congest(t, r.plugin, proxy) // its heartbeat must get through
+	congestion.Cause(t, r.plugin, proxy) // its heartbeat must get through
 
 	assert.ErrorContains(t, second.try(nil), "another run of this stack is at work")
 	second.Name = "another"
