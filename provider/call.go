@@ -31,8 +31,9 @@ func (p *provider) intercept(ctx context.Context, req any, _ *grpc.UnaryServerIn
 		var release func()
 		r.written, release = p.slots.Hold(urn.URN(r.urn))
 		defer release()
-	case *pulumirpc.ConstructRequest, *pulumirpc.InvokeRequest, *pulumirpc.ParameterizeRequest:
-		p.useAllThreads()
+	}
+	if renders(req, urn.URN(r.urn)) {
+		defer p.threads.render()()
 	}
 	defer func() {
 		// A crash would lose the state of every other operation under way.

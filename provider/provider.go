@@ -28,12 +28,11 @@ type provider struct {
 	session atomic.Pointer[session]
 	secrets redact.Redactor
 	slots   engine.Slots
+	threads *threads
 	// packages holds a crd.Package for each translate.Release that Parameterize has made.
 	packages sync.Map
 	// life ends when the process is to exit.
 	life context.Context
-	// useAllThreads is called before work that keeps a thread busy.
-	useAllThreads func()
 }
 
 // close ends the connections, and any credential plugin.

@@ -37,7 +37,6 @@ func (p *provider) handlerFor(name string) (*session, resourceHandler, error) {
 	}
 	switch urn.URN(name).Type() {
 	case releaseToken:
-		p.useAllThreads()
 		return s, newReleaseHandler(s), nil
 	case hooksToken:
 		return s, newHooksHandler(s), nil

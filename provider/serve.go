@@ -31,7 +31,7 @@ func init() { encoding.RegisterCodec(wire.Codec{}) }
 func Serve(ctx context.Context, version, engineAddress string, out io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := &provider{version: version, life: ctx, useAllThreads: useOneThread()}
+	p := &provider{version: version, life: ctx, threads: useOneThread()}
 	defer p.close()
 	if engineAddress != "" {
 		e, err := engine.Dial(engineAddress)
@@ -51,7 +51,7 @@ func Serve(ctx context.Context, version, engineAddress string, out io.Writer) er
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		// Workers keep the stacks that decoding has grown. Calls beyond them get goroutines of their own.
 		grpc.NumStreamWorkers(workers),
-		grpc.ForceServerCodec(sizingCodec{onLarge: p.useAllThreads}),
+		grpc.ForceServerCodec(sizingCodec{onLarge: p.threads.useAll}),
 		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.UnaryInterceptor(p.intercept))
 	pulumirpc.RegisterResourceProviderServer(server, p)
 	served := make(chan error, 1)
