@@ -34,7 +34,7 @@ func BenchmarkAmongStrangers(b *testing.B) {
 
 func addStrangers(b *testing.B, namespace string, from, to int) {
 	each(b, to-from, func(i int) error {
-		pod := tc.Pod(namespace, "stranger-"+strconv.Itoa(from+i), tc.ImageReady)
+		pod := tc.Pod(namespace, "stranger-"+strconv.Itoa(from+i), tc.ImageReady, likeAnApplication...)
 		_, err := cluster.For(pod).Create(b.Context(), pod, metav1.CreateOptions{})
 		return err
 	})
@@ -43,4 +43,22 @@ func addStrangers(b *testing.B, namespace string, from, to int) {
 		require.NoError(b, err)
 		return len(pending.Items) == 0
 	})
+}
+
+// likeAnApplication gives a pod the labels, settings and probes that most have.
+var likeAnApplication = []tc.Edit{
+	tc.Label("app.kubernetes.io/name", "stranger"), tc.Label("app.kubernetes.io/instance", "stranger"),
+	tc.Label("app.kubernetes.io/version", "1.0.0"), tc.Annotate("prometheus.io/scrape", "true"),
+	tc.InPod("containers", []tc.Map{{
+		"name": "app", "image": tc.ImageReady,
+		"ports": []tc.Map{{"name": "http", "containerPort": 8080}},
+		"env": []tc.Map{
+			{"name": "LOG_LEVEL", "value": "info"},
+			{"name": "POD_NAME", "valueFrom": tc.Map{"fieldRef": tc.Map{"fieldPath": "metadata.name"}}},
+		},
+		"resources":       tc.Map{"requests": tc.Map{"cpu": "1m", "memory": "1Mi"}, "limits": tc.Map{"memory": "64Mi"}},
+		"readinessProbe":  tc.Map{"httpGet": tc.Map{"path": "/ready", "port": "http"}},
+		"livenessProbe":   tc.Map{"httpGet": tc.Map{"path": "/healthy", "port": "http"}},
+		"securityContext": tc.Map{"runAsNonRoot": true, "allowPrivilegeEscalation": false},
+	}}),
 }
