@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"testing"
@@ -149,24 +148,4 @@ func BenchmarkLargeObject(b *testing.B) {
 		require.NoError(b, r.Delete())
 		require.NoError(b, p.Close())
 	})
-}
-
-// BenchmarkScale creates and awaits a stack, and one ten times its size. Both
-// are several times the calls that run at once.
-func BenchmarkScale(b *testing.B) {
-	for _, size := range []int{100, 1000} {
-		inTurn(b, func(t trial) {
-			p, namespace := t.start(), cluster.Namespace(b)
-			all := make([]*plugin.Resource, size)
-			t.measureCalls(fmt.Sprintf("gRPC: create and await %d Deployments", size), p, func() {
-				each(b, size, func(i int) error {
-					all[i] = p.Resource("app-" + strconv.Itoa(i))
-					_, err := all[i].Up(tc.Deployment(namespace, all[i].Name, tc.ImageReady, 1).Object)
-					return err
-				})
-			})
-			each(b, size, func(i int) error { return all[i].Delete() })
-			require.NoError(b, p.Close())
-		})
-	}
 }
