@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 
@@ -30,17 +31,20 @@ func (c *Cluster) exchange(ctx context.Context, writes bool, build func() *rest.
 	if limit == 0 && !c.link.Pinged() {
 		limit = firstUnpingedAttempt
 	}
-	sent := false
+	inDoubt := false // an earlier attempt may have taken effect
 	return Retry(ctx, func() error {
 		leave, err := c.queue.enter(ctx)
-		if err != nil && !sent {
+		if err != nil && !inDoubt {
 			return unsentError{err}
 		} else if err != nil {
 			return err
 		}
-		sent = true
 		body, err := c.attempt(ctx, writes, limit, build())
 		leave()
+		if inDoubt && apierrors.IsAlreadyExists(err) {
+			return resentError{err}
+		}
+		inDoubt = inDoubt || !apierrors.IsTooManyRequests(err)
 		if errors.Is(err, context.DeadlineExceeded) {
 			c.link.CloseIdle() // they are likely as dead
 			if c.requestTimeout == 0 {

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"golang.org/x/sync/semaphore"
@@ -43,15 +42,4 @@ func (q queue) enter(ctx context.Context) (leave func(), err error) {
 		return nil, fmt.Errorf("%w behind %d requests that the cluster has not answered", err, maxInFlight)
 	}
 	return func() { q.slots.Release(1) }, nil
-}
-
-// unsentError is the failure of a request that never left the queue.
-type unsentError struct{ error }
-
-func (e unsentError) Unwrap() error { return e.error }
-
-// IsUnsent reports whether a request failed before any attempt at it was sent.
-func IsUnsent(err error) bool {
-	_, ok := errors.AsType[unsentError](err)
-	return ok
 }

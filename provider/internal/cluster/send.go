@@ -24,15 +24,13 @@ type Write struct {
 	MetadataOnly bool
 }
 
-// Send makes a write. resent says that an earlier attempt may have taken effect.
-func (c *Cluster) Send(ctx context.Context, ref Ref, w Write) (reply *unstructured.Unstructured, resent bool, err error) {
+// Send makes a write.
+func (c *Cluster) Send(ctx context.Context, ref Ref, w Write) (*unstructured.Unstructured, error) {
 	validation := metav1.FieldValidationWarn
 	if w.Quiet {
 		validation = metav1.FieldValidationIgnore
 	}
-	attempts := 0
-	reply, err = c.object(ctx, !w.DryRun, func() *rest.Request {
-		attempts++
+	return c.object(ctx, !w.DryRun, func() *rest.Request {
 		request := c.request(w.Method, ref).SetHeader("Content-Type", w.ContentType).Body(w.Body).
 			Param("fieldManager", w.Manager).Param("fieldValidation", validation)
 		if w.Method != http.MethodPost {
@@ -46,7 +44,6 @@ func (c *Cluster) Send(ctx context.Context, ref Ref, w Write) (reply *unstructur
 		}
 		return request
 	})
-	return reply, attempts > 1, err
 }
 
 // Metadata reads an object without its content.

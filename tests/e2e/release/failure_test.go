@@ -1,6 +1,7 @@
 package release
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
@@ -135,6 +136,19 @@ func TestOutagesAndLostReplies(t *testing.T) {
 	r.revisions("superseded", "deployed")
 	require.NoError(t, r.Delete())
 	r.revisions()
+}
+
+func TestAThrottledCreateAdoptsNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, with(shop(), tc.ConfigMap("", "greeting", nil, hook("pre-install"))))
+	theirs, throttle := tc.ConfigMap(r.ns, "greeting", nil), faultproxy.Status(http.StatusTooManyRequests)
+	r.proxied().Inject(faultproxy.Verb("create").And(faultproxy.Resource("configmaps")).First(1),
+		func(req *http.Request, next faultproxy.Next) (*http.Response, error) {
+			_, err := cluster.For(theirs).Create(req.Context(), theirs, metav1.CreateOptions{})
+			assert.NoError(t, err)
+			return throttle(req, next)
+		})
+	assert.ErrorContains(t, r.try(nil), "already exists")
 }
 
 func TestCancel(t *testing.T) {

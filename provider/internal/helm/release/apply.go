@@ -37,9 +37,8 @@ func (k *kubeClient) create(ctx context.Context, info *resource.Info) error {
 	shared := k.history.own == 0 && !k.uninstalls
 	var live *unstructured.Unstructured
 	err := cluster.Retry(ctx, func() (err error) {
-		var resent bool
-		live, resent, err = k.send(ctx, info, http.MethodPost, obj)
-		if apierrors.IsAlreadyExists(err) && !object.Premature(err) && (shared || resent || (isHook(info) && (k.resumes || k.uninstalls))) {
+		live, err = k.send(ctx, info, http.MethodPost, obj)
+		if apierrors.IsAlreadyExists(err) && !object.Premature(err) && (shared || cluster.MayBeOurs(err) || (isHook(info) && (k.resumes || k.uninstalls))) {
 			live, err = k.Cluster.Get(ctx, refOf(info))
 		}
 		return err
@@ -93,7 +92,7 @@ func (k *kubeClient) update(ctx context.Context, info *resource.Info, earlier []
 		}
 		if k.spec.ForceUpdate {
 			objectOf(info).SetResourceVersion(live.GetResourceVersion())
-			live, _, err = k.send(ctx, info, http.MethodPut, objectOf(info))
+			live, err = k.send(ctx, info, http.MethodPut, objectOf(info))
 			return err
 		}
 		for i := 0; i < len(earlier) && err == nil; i++ {
@@ -117,14 +116,13 @@ func (k *kubeClient) patch(ctx context.Context, info *resource.Info, before, liv
 	if patch == nil {
 		return live, err
 	}
-	live, _, err = k.Cluster.Send(about(ctx, info), refOf(info), k.write(http.MethodPatch, string(kind), patch))
-	return live, err
+	return k.Cluster.Send(about(ctx, info), refOf(info), k.write(http.MethodPatch, string(kind), patch))
 }
 
-func (k *kubeClient) send(ctx context.Context, info *resource.Info, method string, obj *unstructured.Unstructured) (_ *unstructured.Unstructured, resent bool, _ error) {
+func (k *kubeClient) send(ctx context.Context, info *resource.Info, method string, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	body, err := json.Marshal(obj.Object)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	return k.Cluster.Send(about(ctx, info), refOf(info), k.write(method, runtime.ContentTypeJSON, body))
 }

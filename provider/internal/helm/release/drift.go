@@ -78,7 +78,7 @@ func (k *kubeClient) driftOf(ctx context.Context, info *resource.Info) (problem 
 	// The server may spell a value differently, or a webhook rewrite it. Only a dry run can tell.
 	write := k.write(http.MethodPatch, string(kind), patch)
 	write.DryRun = true
-	repaired, _, err := k.Cluster.Send(report.To(ctx, nil), refOf(info), write)
+	repaired, err := k.Cluster.Send(report.To(ctx, nil), refOf(info), write)
 	if err != nil {
 		return changedFields(object.Departures(wanted, live)), ctx.Err()
 	}

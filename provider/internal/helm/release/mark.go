@@ -136,7 +136,7 @@ func (op *operation) beat(revision *releasev1.Release, lost func()) (stop func()
 	var beating sync.WaitGroup
 	beating.Go(func() {
 		for sleep(ctx, beatEvery) {
-			record, _, err := op.Cluster.Send(ctx, ref, cluster.Write{
+			record, err := op.Cluster.Send(ctx, ref, cluster.Write{
 				Method: http.MethodPatch, ContentType: string(types.MergePatchType), Manager: fieldManager, MetadataOnly: true,
 				Body: fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, heartbeatAnnotation, time.Now().UTC().Format(time.RFC3339)),
 			})
