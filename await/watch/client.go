@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 
@@ -41,14 +40,10 @@ type client struct {
 }
 
 func newClient(l *link.Link) (*client, error) {
-	config := dynamic.ConfigFor(l.Config())
-	c := &client{link: l, limiter: config.RateLimiter}
-	// Time spent in the user's limiter is no hang, so get waits on it first.
-	config.RateLimiter, config.QPS = nil, -1
-	config.WarningHandler, config.WarningHandlerWithContext = nil, rest.NoWarnings{}
+	c := &client{link: l}
 	c.patience.Store(int64(basePatience))
 	var err error
-	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, l.HTTPClient())
+	c.rest, c.limiter, err = l.RESTClient(rest.NoWarnings{})
 	return c, err
 }
 

@@ -53,8 +53,8 @@ func (t trial) measureCalls(name string, p *plugin.Plugin, calls func()) {
 	})
 }
 
-// measureInTurn measures serial calls through the SDK's client, whose encoding takes
-// as long as the plugin's work, and then the same requests without it.
+// measureInTurn measures serial calls as recorded bytes, and then through the SDK's
+// client, whose encoding takes as long as the plugin's work.
 func (t trial) measureInTurn(name string, p *plugin.Plugin, steps func()) {
 	calls := p.Record(steps)
 	t.measureCalls(name, p, func() { require.NoError(t, p.Replay(t.Context(), calls)) })

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/client-go/dynamic"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/rest"
 
 	"github.com/readywatch/pulumi-kubernetes/await/link"
@@ -39,7 +39,10 @@ type Cluster struct {
 // New prepares the connection that opts describe, and makes no request. If they
 // describe none, the cluster is unreachable, and every request says why.
 func New(opts options.Options) *Cluster {
-	c := &Cluster{requestTimeout: time.Duration(opts.KubeClientSettings.Timeout) * time.Second}
+	c := &Cluster{
+		requestTimeout: time.Duration(opts.KubeClientSettings.Timeout) * time.Second,
+		queue:          queue{slots: semaphore.NewWeighted(maxInFlight)},
+	}
 	if c.connection, c.broken = resolve(opts); c.broken == nil {
 		c.broken = c.open(opts)
 	}
@@ -55,10 +58,7 @@ func (c *Cluster) open(opts options.Options) error {
 	}
 	var err error
 	if c.link, err = link.New(config); err == nil {
-		config = dynamic.ConfigFor(c.link.Config())
-		c.queue = newQueue(config.RateLimiter)
-		config.RateLimiter, config.QPS = nil, -1
-		c.client, err = rest.UnversionedRESTClientForConfigAndClient(config, c.link.HTTPClient())
+		c.client, c.queue.limiter, err = c.link.RESTClient(config.WarningHandlerWithContext)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot use %s: %w", c.origin, err)

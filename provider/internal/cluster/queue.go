@@ -19,10 +19,6 @@ type queue struct {
 	slots   *semaphore.Weighted
 }
 
-func newQueue(limiter flowcontrol.RateLimiter) queue {
-	return queue{limiter, semaphore.NewWeighted(maxInFlight)}
-}
-
 type urgentKey struct{}
 
 // Urgent lets requests pass the queue. It is for the few whose delay would lose an object or a lock.
